@@ -1,0 +1,85 @@
+"""Samples and labels, as every reader hands them over."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..batches import batches
+from ..errors import InputError
+
+MAX_ARRAY_BYTES = 16 << 30
+
+
+def check_size(source: object, size: int) -> None:
+    if size > MAX_ARRAY_BYTES:
+        raise InputError(f"{source} claims {size / 2**30:,.0f} GiB, and the limit is {MAX_ARRAY_BYTES >> 30} GiB")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """`x` has a row of finite numbers, or an image, for each sample. `y` has their labels, if known."""
+
+    x: NDArray[Any]
+    y: NDArray[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @classmethod
+    def checked(cls, x: ArrayLike, y: ArrayLike | None = None, *, source: object = "the data") -> Self:
+        """Check the arrays. `source` names them in an error."""
+        values = _checked_values(np.asarray(x), source)
+        return cls(values, None if y is None else _checked_labels(np.asarray(y), len(values), source))
+
+    def take(self, rows: slice | NDArray[np.integer]) -> Self:
+        return type(self)(self.x[rows], None if self.y is None else self.y[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    train: Samples
+    test: Samples | None = None
+
+    @property
+    def held_out(self) -> Samples:
+        """The part to predict: the test part if there is one, else everything."""
+        return self.train if self.test is None else self.test
+
+
+def _checked_values(x: NDArray[Any], source: object) -> NDArray[Any]:
+    if x.dtype.kind not in "biuf":
+        raise InputError(f"{source}: X must hold real numbers, not {x.dtype}")
+    if x.ndim < 2:
+        raise InputError(f"{source}: X needs a row for each sample, and has the shape {x.shape}")
+    if x.size == 0:
+        raise InputError(f"{source}: X is empty, with the shape {x.shape}")
+    if x.dtype.kind == "f":
+        for rows in batches(len(x), width=x[0].size):
+            bad = np.argwhere(~np.isfinite(x[rows]))
+            if len(bad):
+                place = [rows.start + int(bad[0][0]), *bad[0][1:].tolist()]
+                raise InputError(f"{source}: X{place} is {x[tuple(place)]}; every value must be finite")
+    return x
+
+
+def _checked_labels(y: NDArray[Any], samples: int, source: object) -> NDArray[Any]:
+    if y.shape not in [(samples,), (samples, 1), (1, samples)]:
+        raise InputError(f"{source}: {samples} samples need one label each, and y has the shape {y.shape}")
+    y = y.ravel()
+    if y.dtype.kind == "S":
+        try:
+            return np.char.decode(y, "utf-8")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{source}: the labels are bytes that are not UTF-8 text") from error
+    if y.dtype.kind not in "biufU":
+        raise InputError(f"{source}: labels must be numbers or text, not {y.dtype}")
+    if y.dtype.kind == "f":
+        if not np.isfinite(y).all():
+            row = int(np.argmin(np.isfinite(y)))
+            raise InputError(f"{source}: y[{row}] is {y[row]}; every sample needs a label")
+        # 3.0 and 3 are the same label, whichever way the file was saved.
+        if (y == np.round(y)).all() and float(np.abs(y).max()) < 2**53:
+            return y.astype(np.int64)
+    return y

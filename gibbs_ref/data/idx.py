@@ -1,0 +1,84 @@
+"""IDX files, MNIST's format, gzipped or not."""
+
+import gzip
+import math
+import re
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .dataset import Dataset, Samples, check_size
+
+_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_GZIP_MAGIC = b"\x1f\x8b"
+_READ_BYTES = 1 << 24
+# Unpacking tools turn the dash before "idx" into a dot, and EMNIST puts a prefix on the names.
+_NAME = re.compile(r"(?:[^.].*[-_])?(train|t10k|test)[-_](images|labels)[-_.]idx\d[-_.]\w+(?:\.gz)?", re.IGNORECASE)
+
+
+def read_idx(path: Path) -> NDArray[Any]:
+    try:
+        with path.open("rb") as raw:
+            return _parse(gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == _GZIP_MAGIC else raw, path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _parse(stream: Any, path: Path) -> NDArray[Any]:
+    magic = stream.read(4)
+    if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not 1 <= magic[3] <= 8:
+        raise InputError(f"{path} is not an IDX file: it starts with {magic!r}")
+    sizes = stream.read(4 * magic[3])
+    if len(sizes) < 4 * magic[3]:
+        raise InputError(f"{path} ends inside its header")
+    shape = np.frombuffer(sizes, ">u4").tolist()
+    if 0 in shape:
+        raise InputError(f"{path} is empty: its header gives the shape {tuple(shape)}")
+    dtype = np.dtype(_TYPES[magic[2]])
+    expected = math.prod(shape) * dtype.itemsize
+    check_size(path, expected)
+    # Memory grows with the bytes that are really there, whatever the header claims.
+    content = bytearray()
+    while len(content) <= expected and (piece := stream.read(min(_READ_BYTES, expected + 1 - len(content)))):
+        content += piece
+    if len(content) != expected:
+        found = "more" if len(content) > expected else f"only {len(content):,}"
+        raise InputError(f"{path}: the header promises {expected:,} bytes of data, and the file has {found}")
+    return np.frombuffer(content, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
+
+
+def read_idx_folder(folder: Path) -> Dataset:
+    """Read the files named as MNIST's are. A folder with one part has no test part."""
+    files = _find_files(folder)
+    parts = []
+    for part in ("train", "test"):
+        images, labels = files.get((part, "images")), files.get((part, "labels"))
+        if images is not None:
+            parts.append(Samples.checked(read_idx(images), read_idx(labels) if labels else None, source=images))
+        elif labels is not None:
+            raise InputError(f"{labels} has no file of images beside it")
+    if not parts:
+        raise InputError(f"{folder} has no IDX files named like train-images-idx3-ubyte, with or without .gz")
+    return Dataset(*parts)
+
+
+def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"cannot read {folder}: {error.strerror}") from error
+    files: dict[tuple[str, str], Path] = {}
+    for path in entries:
+        if path.is_file() and (match := _NAME.fullmatch(path.name)):
+            role = ("train" if match[1].lower() == "train" else "test", match[2].lower())
+            first = files.setdefault(role, path)
+            # A file beside its own gzipped copy is common, and harmless.
+            if first != path and not np.array_equal(read_idx(first), read_idx(path)):
+                raise InputError(f"{first} and {path} differ, and both look like the {' '.join(role)}; keep one")
+    return files

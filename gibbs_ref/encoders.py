@@ -1,0 +1,132 @@
+"""Turn a user's values into what an engine takes. An encoder is fitted on training data and saved with the model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InputError
+
+QUANTISERS = ("planes", "thermometer", "threshold")
+# For 1 to 8 planes, the step (in σ) that quantises a Gaussian with the least squared error.
+_GAUSSIAN_STEPS = (1.596, 0.996, 0.586, 0.335, 0.188, 0.104, 0.057, 0.031)
+_MAX_THERMOMETER_BITS = 16
+_FIT_CELLS = 1 << 24
+
+
+def _rows(x: NDArray[Any], columns: int) -> NDArray[Any]:
+    rows = x.reshape(len(x), -1)
+    if rows.shape[1] != columns:
+        raise InputError(f"the model takes {columns} values a sample, and the data has {rows.shape[1]}")
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Quantiser:
+    """The code of feature j is the number of `cuts[j]` that lie below the value in column `sources[j]`."""
+
+    kind: str
+    columns: int
+    sources: NDArray[np.int64]
+    cuts: NDArray[np.float64]
+
+    @property
+    def features(self) -> int:
+        return len(self.cuts)
+
+    @property
+    def planes(self) -> int:
+        return int(self.cuts.shape[1]).bit_length()
+
+    def encode(self, x: NDArray[Any]) -> NDArray[np.uint8]:
+        rows = _rows(x, self.columns)
+        codes = np.empty((self.features, len(rows)), dtype=np.uint8)
+        for feature, (source, cuts) in enumerate(zip(self.sources, self.cuts, strict=True)):
+            codes[feature] = np.searchsorted(cuts, rows[:, source])
+        return np.ascontiguousarray(codes.T)
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """The float engine's encoder: `planes` without its last step, the quantising."""
+
+    centres: NDArray[np.float64]
+    scales: NDArray[np.float64]
+    kind = "float"
+    planes = 1
+
+    @property
+    def features(self) -> int:
+        return len(self.centres)
+
+    columns = features
+
+    def encode(self, x: NDArray[Any]) -> NDArray[np.float64]:
+        return (_rows(x, self.features) - self.centres) / self.scales
+
+
+Encoder = Quantiser | Standardiser
+
+
+def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: int = 1024) -> Encoder:
+    """Fit an encoder of one of the `QUANTISERS`' kinds, or `float`. A thermometer fills up to `max_features`."""
+    is_image = x.ndim > 2
+    values = _fitting_rows(x.reshape(len(x), -1))
+    columns = values.shape[1]
+    if kind == "thermometer":
+        return _thermometer(values, int(np.clip(max_features // columns, 1, _MAX_THERMOMETER_BITS)))
+    centres, scales = _centres_and_scales(values, shared_scale=is_image)
+    if kind == "float":
+        return Standardiser(centres, scales)
+    if kind == "threshold":
+        cuts = np.full((columns, 1), centres.mean()) if is_image else centres[:, None]
+    elif kind == "planes":
+        steps = np.arange(1, 1 << planes) - (1 << (planes - 1))
+        cuts = centres[:, None] + scales[:, None] * _GAUSSIAN_STEPS[planes - 1] * steps
+    else:
+        raise InputError(f"the encoder must be auto or one of {', '.join(QUANTISERS)}, not {kind}")
+    return Quantiser(kind, columns, np.arange(columns), cuts)
+
+
+def spread_rows(rows: int, most: int) -> NDArray[np.int64]:
+    """At most `most` of the rows, drawn at random because files are often sorted. Always the same ones."""
+    return np.sort(np.random.RandomState(0).permutation(rows)[:most]) if rows > most else np.arange(rows)
+
+
+def _fitting_rows(rows: NDArray[Any]) -> NDArray[np.float64]:
+    return np.asarray(rows[spread_rows(len(rows), max(_FIT_CELLS // rows.shape[1], 1000))], np.float64, order="C")
+
+
+def _centres_and_scales(
+    values: NDArray[np.float64], *, shared_scale: bool
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    # Without clipping, one wild cell would squeeze the rest of its column into one level.
+    low = np.percentile(values, 1, axis=0, method="higher")
+    high = np.percentile(values, 99, axis=0, method="lower")
+    # A column that is nearly always one value has nothing but its rare cells to tell.
+    clipped = values.clip(np.where(low < high, low, -np.inf), np.where(low < high, high, np.inf))
+    # Work in units of a power of two near the column's size, so that no square overflows or vanishes.
+    units = np.ldexp(0.5, np.frexp(np.abs(clipped).max(axis=0))[1])
+    # Measured from the first row, a constant column has exactly its own value as its mean.
+    offsets = clipped / units - clipped[0] / units
+    centres, scales = (clipped[0] / units + offsets.mean(axis=0)) * units, offsets.std(axis=0) * units
+    if shared_scale:
+        # Pixels share a unit, and scaling each would blow up the noise of the empty border.
+        scales[:] = np.hypot.reduce(scales / np.sqrt(len(scales)))
+    return centres, np.where(scales > 0, scales, 1.0)
+
+
+def _thermometer(values: NDArray[np.float64], bits: int) -> Quantiser:
+    quantiles = np.quantile(values, np.arange(1, bits + 1) / (bits + 1), axis=0, method="lower")
+    sources, cuts = [], []
+    for source, (column, wanted) in enumerate(zip(values.T, quantiles.T, strict=True)):
+        levels = np.unique(column)
+        # Cut halfway up to the next value seen, so that no bit is constant and none repeats another.
+        above = np.unique(np.searchsorted(levels, wanted, side="right").clip(max=len(levels) - 1))
+        for index in above[above > 0]:
+            sources.append(source)
+            cuts.append(levels[index - 1] / 2 + levels[index] / 2)
+    if not cuts:
+        sources, cuts = [0], [values[0, 0]]
+    return Quantiser("thermometer", values.shape[1], np.array(sources), np.array(cuts)[:, None])

@@ -1,0 +1,32 @@
+"""The errors whose message is meant for the user."""
+
+from numbers import Integral
+
+
+class GibbsError(Exception):
+    """A failure whose message names the cause."""
+
+
+class InputError(GibbsError, ValueError):
+    """Data, a file or a setting that cannot be used."""
+
+
+class TallyOverflowError(GibbsError):
+    """Learning stopped because a class's tallies are full. `learned` samples of the batch went in."""
+
+    def __init__(self, learned: int) -> None:
+        super().__init__(learned)
+        self.learned = learned
+
+    def __str__(self) -> str:
+        return (
+            f"a class's tallies are full, so learning stopped after {self.learned} samples of this batch; "
+            "halve the tallies to go on"
+        )
+
+
+def check_range(name: str, value: object, low: int, high: int) -> int:
+    """Return `value` as a Python int, so that no small NumPy type wraps later."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value}")
+    return int(value)

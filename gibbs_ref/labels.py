@@ -1,0 +1,65 @@
+"""Map a user's labels to the class numbers that an engine takes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InputError
+from .spec import MAX_CLASSES, MIN_CLASSES
+
+Label = bool | int | float | str
+UNKNOWN_CLASS = -1
+_LISTED_LABELS = 20
+
+
+def _key(label: Label) -> str:
+    """The same text for 3, 3.0 and "3"."""
+    return str(label if isinstance(label, str) or label != int(label) else int(label))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`names[c]` is the label of class c. With `positive`, class 1 is those labels and class 0 the rest."""
+
+    names: tuple[Label, ...]
+    positive: tuple[Label, ...] | None = None
+
+    @classmethod
+    def fit(cls, y: NDArray[Any], positive: Iterable[Label] | None = None) -> Self:
+        found = np.unique(y).tolist()
+        if positive is not None:
+            return cls((0, 1), _chosen(found, positive))
+        if len(found) < MIN_CLASSES:
+            raise InputError(f"learning needs two classes or more, and every training label is {found[0]!r}")
+        if len(found) > MAX_CLASSES:
+            raise InputError(f"the training data has {len(found)} different labels, and the limit is {MAX_CLASSES}")
+        return cls(tuple(found))
+
+    def classes(self, y: NDArray[Any]) -> NDArray[np.int64]:
+        """The class of each label, or `UNKNOWN_CLASS`."""
+        found, inverse = np.unique(y, return_inverse=True)
+        if self.positive is None:
+            known, default = {_key(name): c for c, name in enumerate(self.names)}, UNKNOWN_CLASS
+        else:
+            known, default = {_key(name): 1 for name in self.positive}, 0
+        return np.array([known.get(_key(label), default) for label in found.tolist()], dtype=np.int64)[inverse]
+
+    def of(self, classes: NDArray[np.int64]) -> NDArray[Any]:
+        """The label of each class."""
+        return np.array(self.names)[classes]
+
+
+def _chosen(found: list[Label], positive: Iterable[Label]) -> tuple[Label, ...]:
+    spellings = {spell(label): label for label in found for spell in (str, _key)}
+    chosen = set()
+    for wanted in positive:
+        if _key(wanted) not in spellings:
+            listed = ", ".join(map(str, found[:_LISTED_LABELS])) + (", …" if found[_LISTED_LABELS:] else "")
+            raise InputError(f"the positive label {wanted!r} is not in the training data, which has {listed}")
+        chosen.add(spellings[_key(wanted)])
+    if len(chosen) in (0, len(found)):
+        raise InputError("the positive labels must be some of the training labels, but not all")
+    return tuple(label for label in found if label in chosen)

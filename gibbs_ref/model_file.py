@@ -1,0 +1,105 @@
+"""The model file: an .npz archive of a JSON header and plain arrays. docs/model-file.md describes it."""
+
+import json
+import math
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .data.npz import read_arrays
+from .encoders import QUANTISERS, Encoder, Quantiser, Standardiser
+from .engine import Tallies, checked_tallies
+from .errors import InputError, check_range
+from .files import atomic_write
+from .labels import Label, Labels
+from .model import Model
+from .spec import Settings
+
+FORMAT_VERSION = 1
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write the model to exactly this path. A failure leaves any file that was there unharmed."""
+    encoder = model.encoder
+    header = {
+        "rule": "gibbs",
+        "settings": asdict(model.settings),
+        "encoder": {"kind": encoder.kind, "columns": encoder.columns},
+        "labels": model.labels.names,
+        "positive": model.labels.positive,
+    }
+    arrays: dict[str, Any] = {
+        "format_version": np.array(FORMAT_VERSION),
+        "header": np.array(json.dumps(header)),
+        "fires": model.tallies.fires.astype(np.uint32),
+        "counts": model.tallies.counts.astype(np.uint32),
+    }
+    if isinstance(encoder, Quantiser):
+        arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
+    else:
+        arrays |= {"centres": encoder.centres, "scales": encoder.scales}
+    with atomic_write(Path(path)) as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    arrays = read_arrays(Path(path))
+    version = arrays.get("format_version")
+    if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
+        raise InputError(f"{path} is not a model file: it has no format version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
+            "upgrade gibbs-ensemble"
+        )
+    try:
+        return _model(arrays)
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: {error} is missing") from error
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _model(arrays: dict[str, Any]) -> Model:
+    header = json.loads(str(arrays["header"]))
+    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
+    settings = Settings(**header["settings"])
+    encoder = _encoder(header["encoder"], arrays, settings)
+    positive = header["positive"]
+    labels = Labels(_labels(header["labels"]), None if positive is None else _labels(positive))
+    _require(len(labels.names) == settings.classes, "there is not one label for each class")
+    return Model(settings, encoder, labels, checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"])))
+
+
+def _labels(names: Any) -> tuple[Label, ...]:
+    valid = isinstance(names, list) and all(isinstance(name, str | int) or math.isfinite(name) for name in names)
+    _require(valid and len(set(names)) == len(names), "the labels are not distinct numbers or texts")
+    return tuple(names)
+
+
+def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings) -> Encoder:
+    kind, shape = header["kind"], (settings.features,)
+    if kind == Standardiser.kind:
+        centres, scales = arrays["centres"], arrays["scales"]
+        _require(centres.shape == scales.shape == shape, "the encoder does not fit the settings")
+        _require(np.isfinite(centres).all() and (scales > 0).all(), "the encoder's centres or scales are invalid")
+        return Standardiser(centres, scales)
+    _require(kind in QUANTISERS, f"the encoder {kind!r} is unknown")
+    columns = check_range("the encoder's columns", header["columns"], 1, 1 << 31)
+    sources, cuts = arrays["sources"], arrays["cuts"]
+    fits = sources.shape == shape and cuts.shape == (*shape, (1 << settings.planes) - 1)
+    _require(
+        fits and sources.dtype.kind in "iu" and cuts.dtype.kind == "f",
+        "the encoder does not fit the settings",
+    )
+    _require(((sources >= 0) & (sources < columns)).all(), "the encoder reads a column that is not there")
+    _require(not np.isnan(cuts).any() and (cuts[:, 1:] >= cuts[:, :-1]).all(), "the encoder's cuts do not rise")
+    return Quantiser(kind, columns, sources, cuts)
+
+
+def _require(condition: object, damage: str) -> None:
+    if not condition:
+        raise ValueError(damage)

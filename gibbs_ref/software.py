@@ -1,0 +1,98 @@
+"""The counting and bookkeeping of the engines that run on the host."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .batches import batches
+from .engine import Engine, Prediction, Tallies, checked_classes, checked_tallies
+from .errors import TallyOverflowError
+from .spec import TALLY_MAX, Settings
+
+
+def tally(votes: NDArray[np.bool_], classes: NDArray[np.int64], class_count: int) -> Tallies:
+    """Count the votes of each class's samples."""
+    fires = np.zeros((class_count, votes.shape[1]), dtype=np.int64)
+    for present in np.unique(classes):
+        fires[present] = votes[classes == present].sum(axis=0, dtype=np.int32)
+    return Tallies(fires, np.bincount(classes, minlength=class_count))
+
+
+class SoftwareEngine(Engine):
+    """An engine whose subclass gives the arithmetic: `votes`, `weights` and `decision`."""
+
+    product_type: type[np.floating]
+    """The type that `decision` multiplies votes in."""
+    _tallies: Tallies
+    _weights: NDArray[Any] | None
+    _overflowed: bool
+
+    @abstractmethod
+    def _checked(self, samples: ArrayLike) -> NDArray[Any]: ...
+
+    @staticmethod
+    @abstractmethod
+    def weights(settings: Settings, tallies: Tallies) -> NDArray[Any]:
+        """α for each class and perceptron."""
+
+    @staticmethod
+    @abstractmethod
+    def decision(
+        settings: Settings, weights: NDArray[Any], counts: NDArray[np.int64], votes: NDArray[Any]
+    ) -> Prediction:
+        """The weighted vote. `votes` holds 0 and 1, in any type."""
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self.write_tallies(Tallies.zeros(settings))
+
+    def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
+        super().set_beta(beta, balanced=balanced)
+        self._weights = None
+
+    def learn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        samples = self._checked(samples)
+        classes = checked_classes(self.settings, classes, len(samples))
+        room = self._room_for(classes)
+        for rows in batches(room, width=self.settings.perceptrons):
+            batch = tally(self.votes(samples[rows]), classes[rows], self.settings.classes)
+            self._tallies = Tallies(self._tallies.fires + batch.fires, self._tallies.counts + batch.counts)
+            self._weights = None
+        if room < len(samples):
+            self._overflowed = True
+            raise TallyOverflowError(room)
+
+    def _room_for(self, classes: NDArray[np.int64]) -> int:
+        """The samples before the first one whose class is full."""
+        if self._overflowed:
+            return 0
+        free = TALLY_MAX - self._tallies.counts
+        crowded = np.flatnonzero(np.bincount(classes, minlength=len(free)) > free)
+        return min((int(np.flatnonzero(classes == c)[free[c]]) for c in crowded), default=len(classes))
+
+    def predict(self, samples: ArrayLike) -> Prediction:
+        samples = self._checked(samples)
+        weights = self.read_weights()
+        parts = [
+            self.decision(self.settings, weights, self._tallies.counts, self.votes(samples[rows]))
+            for rows in list(batches(len(samples), width=self.settings.perceptrons)) or [slice(0)]
+        ]
+        return Prediction.concatenate(parts)
+
+    def halve(self) -> None:
+        self.write_tallies(Tallies((self._tallies.fires + 1) // 2, (self._tallies.counts + 1) // 2))
+
+    def read_tallies(self) -> Tallies:
+        return checked_tallies(self.settings, self._tallies)
+
+    def write_tallies(self, tallies: Tallies) -> None:
+        self._tallies = checked_tallies(self.settings, tallies)
+        self._weights = None
+        self._overflowed = False
+
+    def read_weights(self) -> NDArray[Any]:
+        if self._weights is None:
+            self._weights = self.weights(self.settings, self._tallies)
+        return self._weights.copy()
