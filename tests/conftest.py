@@ -1,0 +1,22 @@
+"""Fixtures and settings that all tests share."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# The same examples on every run, and no deadline, since simulators share the processor.
+settings.register_profile("gibbs", derandomize=True, deadline=None, database=None)
+settings.load_profile("gibbs")
+
+
+@pytest.fixture(scope="session")
+def mnist_folder():
+    """The folder that GIBBS_MNIST names. MNIST does not come with the project."""
+    folder = os.environ.get("GIBBS_MNIST")
+    if not folder:
+        pytest.skip("set GIBBS_MNIST to a folder with MNIST's four IDX files")
+    if not Path(folder).is_dir():
+        pytest.fail(f"GIBBS_MNIST is {folder}, which is not a folder")
+    return Path(folder).resolve()
