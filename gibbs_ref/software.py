@@ -26,7 +26,7 @@ class SoftwareEngine(Engine):
     product_type: type[np.floating]
     """The type that `decision` multiplies votes in."""
     _tallies: Tallies
-    _weights: NDArray[Any] | None
+    _weights: NDArray[Any] | None = None
     _overflowed: bool
 
     @abstractmethod
@@ -82,7 +82,8 @@ class SoftwareEngine(Engine):
         return Prediction.concatenate(parts)
 
     def halve(self) -> None:
-        self.write_tallies(Tallies((self._tallies.fires + 1) // 2, (self._tallies.counts + 1) // 2))
+        tallies = self.read_tallies()
+        self.write_tallies(Tallies((tallies.fires + 1) // 2, (tallies.counts + 1) // 2))
 
     def read_tallies(self) -> Tallies:
         return checked_tallies(self.settings, self._tallies)
