@@ -25,7 +25,11 @@ def load_data(source: str | os.PathLike[str]) -> Dataset:
             raise InputError(f"{source}: give the features and the samples, as in gaussian:100,10000")
         return gaussian(int(sizes[1]), int(sizes[2]))
     path = Path(source)
-    if not os.fspath(source) or not path.exists():
+    try:
+        found = bool(os.fspath(source)) and path.exists()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if not found:
         raise InputError(f"there is no file or folder '{source}'; DATA is {_FORMS}")
     if path.is_dir():
         return read_idx_folder(path)

@@ -30,8 +30,8 @@ class Samples:
     @classmethod
     def checked(cls, x: ArrayLike, y: ArrayLike | None = None, *, source: object = "the data") -> Self:
         """Check the arrays. `source` names them in an error."""
-        values = _checked_values(np.asarray(x), source)
-        return cls(values, None if y is None else _checked_labels(np.asarray(y), len(values), source))
+        values = _checked_values(_array(x, "X", source), source)
+        return cls(values, None if y is None else _checked_labels(_array(y, "y", source), len(values), source))
 
     def take(self, rows: slice | NDArray[np.integer]) -> Self:
         return type(self)(self.x[rows], None if self.y is None else self.y[rows])
@@ -46,6 +46,13 @@ class Dataset:
     def held_out(self) -> Samples:
         """The part to predict: the test part if there is one, else everything."""
         return self.train if self.test is None else self.test
+
+
+def _array(values: ArrayLike, name: str, source: object) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"{source}: the rows of {name} differ in length") from error
 
 
 def _checked_values(x: NDArray[Any], source: object) -> NDArray[Any]:
@@ -82,4 +89,7 @@ def _checked_labels(y: NDArray[Any], samples: int, source: object) -> NDArray[An
         # 3.0 and 3 are the same label, whichever way the file was saved.
         if (y == np.round(y)).all() and float(np.abs(y).max()) < 2**53:
             return y.astype(np.int64)
+        if y.dtype != np.float64:
+            # So are 0.1 in float32 and in float64, which only their shortest spellings show.
+            return y.astype(str).astype(np.float64)
     return y

@@ -60,7 +60,8 @@ def read_idx_folder(folder: Path) -> Dataset:
     for part in ("train", "test"):
         images, labels = files.get((part, "images")), files.get((part, "labels"))
         if images is not None:
-            parts.append(Samples.checked(read_idx(images), read_idx(labels) if labels else None, source=images))
+            source = f"{images} with {labels.name}" if labels else images
+            parts.append(Samples.checked(read_idx(images), read_idx(labels) if labels else None, source=source))
         elif labels is not None:
             raise InputError(f"{labels} has no file of images beside it")
     if not parts:

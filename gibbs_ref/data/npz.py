@@ -55,7 +55,11 @@ def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, source: str) -
         if size > entry.file_size:
             raise InputError(f"{source} promises {size:,} bytes of data, and has only {entry.file_size:,}")
         stream.seek(0)
-        return npy.read_array(stream, allow_pickle=False)
+        array = npy.read_array(stream, allow_pickle=False)
+        # zipfile tests the checksum only at the end, which a damaged shape or type would stop short of.
+        if stream.read(1):
+            raise InputError(f"{source} is damaged: it has more data than its header promises")
+        return array
 
 
 def read_npz(path: Path) -> Dataset:

@@ -1,0 +1,99 @@
+"""Data in .npz archives."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from numpy.lib import format as npy
+
+from gibbs_ref import InputError, load_data
+
+X, Y = np.arange(12).reshape(4, 3), np.array([0, 1, 1, 0])
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "my dätä.npz"
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"X": X, "y": Y},
+        {"x": X, "Y": Y},
+        {"X": np.asfortranarray(X), "y": Y[:, None]},
+        {"X": X.astype(">f4"), "y": Y[None].astype(">f8")},
+        {"X": X.astype(np.uint8), "y": Y.astype(bool)},
+        {"X": X, "y": Y, "notes": np.array({"pickled": "but never read"})},
+    ],
+)
+def test_ordinary_archives(path, save, arrays):
+    save(path, **arrays)
+    data = load_data(path)
+    assert (data.train.x.tolist(), data.train.y.tolist(), data.test) == (X.tolist(), Y.tolist(), None)
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("name", ["DATA.NPZ", "data.zip", "data"])
+def test_any_name_and_npy_version(tmp_path, version, name):
+    with zipfile.ZipFile(tmp_path / name, "w") as archive, archive.open("X.npy", "w") as stream:
+        npy.write_array(stream, X, version)
+    train = load_data(str(tmp_path / name)).train
+    assert (train.x.tolist(), train.y) == (X.tolist(), None)
+
+
+def test_labels_in_bytes_are_text(path):
+    np.savez(path, X=X[:2], y=["é".encode(), b"b"])
+    assert load_data(path).train.y.tolist() == ["é", "b"]
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"data": X, "target": Y}, r"has no array named X \(it holds data, target\)"),
+        ({}, r"has no array named X \(it holds nothing\)"),
+        ({"X": X, "y": Y.astype(object)}, r"y holds Python objects, which only pickle can read; save it with \.astype"),
+        ({"X": X.astype(str)}, "X must hold real numbers, not <U"),
+        ({"X": X * 1j}, "X must hold real numbers, not complex128"),
+        ({"X": Y}, r"X needs a row for each sample, and has the shape \(4,\)"),
+        ({"X": X[:0]}, r"X is empty, with the shape \(0, 3\)"),
+        ({"X": np.where(X == 7, np.inf, X)}, r"X\[2, 1\] is inf; every value must be finite"),
+        ({"X": X, "y": np.eye(2)[Y]}, r"4 samples need one label each, and y has the shape \(4, 2\)"),
+        ({"X": X, "y": [0, 1, np.nan, 0]}, r"y\[2\] is nan; every sample needs a label"),
+        ({"X": X, "y": [b"\xe9"] * 4}, "the labels are bytes that are not UTF-8 text"),
+        ({"X": X, "y": Y.astype("datetime64[D]")}, "labels must be numbers or text, not datetime64"),
+    ],
+)
+def test_bad_arrays(path, arrays, message):
+    np.savez(path, **arrays)
+    with pytest.raises(InputError, match=f"{path.name}.*{message}"):
+        load_data(path)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda raw: b"", "is damaged, or is not an .npz file"),
+        (lambda raw: raw[:-30], "is damaged, or is not an .npz file"),
+        (lambda raw: raw[:9000] + b"!" + raw[9001:], "is damaged, or is not an .npz file: Bad CRC"),
+        (lambda raw: raw.replace(b"(3000, 3)", b"(3000, 2)"), "X is damaged: it has more data than its header"),
+        (lambda raw: raw.replace(b"<f8", b"<f4"), "X is damaged: it has more data than its header"),
+        (lambda raw: raw.replace(b"(3000, 3)", b"(3000, 4)"), "X promises 96,000 bytes of data, and has only"),
+    ],
+)
+def test_damage(path, damage, message):
+    np.savez(path, X=np.zeros((3000, 3)))
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match=message):
+        load_data(path)
+
+
+def test_a_header_that_claims_a_terabyte(path):
+    header = io.BytesIO()
+    npy.write_array_header_1_0(header, {"descr": "|u1", "fortran_order": False, "shape": (2**20, 2**20)})
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("X.npy", header.getvalue())
+    with pytest.raises(InputError, match="X claims 1,024 GiB, and the limit is 16 GiB"):
+        load_data(path)
