@@ -13,6 +13,7 @@ QUANTISERS = ("planes", "thermometer", "threshold")
 _GAUSSIAN_STEPS = (1.596, 0.996, 0.586, 0.335, 0.188, 0.104, 0.057, 0.031)
 _MAX_THERMOMETER_BITS = 16
 _FIT_CELLS = 1 << 24
+_LEAST_RELATIVE_SCALE = 2.0**-40
 
 
 def _rows(x: NDArray[Any], columns: int) -> NDArray[Any]:
@@ -114,7 +115,8 @@ def _centres_and_scales(
     if shared_scale:
         # Pixels share a unit, and scaling each would blow up the noise of the empty border.
         scales[:] = np.hypot.reduce(scales / np.sqrt(len(scales)))
-    return centres, np.where(scales > 0, scales, 1.0)
+    # A constant column needs steps that do not vanish beside its value, or it would sit at the lowest level.
+    return centres, np.where(scales > 0, scales, np.maximum(1.0, np.abs(centres) * _LEAST_RELATIVE_SCALE))
 
 
 def _thermometer(values: NDArray[np.float64], bits: int) -> Quantiser:

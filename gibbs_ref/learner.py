@@ -62,11 +62,13 @@ class Learner:
 
 def accuracy(model: Model, prediction: Prediction, samples: Samples) -> float | None:
     """The share of right predictions, or None without labels. A label that the model lacks is never right."""
-    return None if samples.y is None else float(np.mean(prediction.classes == model.labels.classes(samples.y)))
+    labels = Samples.checked(samples.x, samples.y).y
+    return None if labels is None else float(np.mean(prediction.classes == model.labels.classes(labels)))
 
 
 def best_single_accuracy(model: Model, samples: Samples) -> float | None:
     """The accuracy of the one perceptron with the lowest training loss. None without labels, or past two classes."""
+    samples = Samples.checked(samples.x, samples.y)
     if samples.y is None or model.settings.classes > 2:
         return None
     best = int(losses(model.settings, model.tallies)[1].argmin())
