@@ -21,10 +21,16 @@ def make_folder(path: Path) -> None:
 
 def check_writable(path: Path) -> None:
     """Fail before long work whose result could not be saved."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    make_folder(path.parent)
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
+    try:
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        make_folder(path.parent)
+        needed = [path] if path.exists() else []
+        if not needed or path.is_file():
+            needed.append(path.resolve().parent)  # where the draft goes
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise InputError(f"cannot write {path}: permission denied")
 
 

@@ -1,9 +1,10 @@
 """The model file: an .npz archive of a JSON header and plain arrays. docs/model-file.md describes it."""
 
+import io
 import json
 import math
 import os
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -41,13 +42,16 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
     else:
         arrays |= {"centres": encoder.centres, "scales": encoder.scales}
+    # Packed in memory, since zipfile trusts a stream's position, and that of /dev/null never moves.
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **arrays)
     with atomic_write(Path(path)) as stream:
-        np.savez_compressed(stream, **arrays)
+        stream.write(archive.getvalue())
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    arrays = read_arrays(Path(path))
-    version = arrays.get("format_version")
+    # The version comes first: nothing else in a data file, or in a newer model, need be readable.
+    version = read_arrays(Path(path), wanted={"format_version"}).get("format_version")
     if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
         raise InputError(f"{path} is not a model file: it has no format version")
     if version > FORMAT_VERSION:
@@ -55,6 +59,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
             "upgrade gibbs-ensemble"
         )
+    arrays = read_arrays(Path(path))
     try:
         return _model(arrays)
     except KeyError as error:
@@ -66,11 +71,13 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 def _model(arrays: dict[str, Any]) -> Model:
     header = json.loads(str(arrays["header"]))
     _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
-    settings = Settings(**header["settings"])
+    # A missing setting must not take its default: another seed means other perceptrons.
+    settings = Settings(**{field.name: header["settings"][field.name] for field in fields(Settings)})
     encoder = _encoder(header["encoder"], arrays, settings)
     positive = header["positive"]
     labels = Labels(_labels(header["labels"]), None if positive is None else _labels(positive))
     _require(len(labels.names) == settings.classes, "there is not one label for each class")
+    _require(positive is None or settings.classes == 2, "positive labels need two classes")
     return Model(settings, encoder, labels, checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"])))
 
 
