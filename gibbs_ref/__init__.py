@@ -2,30 +2,40 @@
 
 from .data import Dataset, Samples, load_data
 from .engine import Engine, Prediction, Tallies
+from .ensemble import Ensemble, ensemble_profile
 from .errors import GibbsError, InputError, TallyOverflowError
 from .floating import FloatEngine
 from .learner import Learner
+from .members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
 from .model import Model, new_model
 from .model_file import load_model, save_model
+from .profile import Profile, loss_profile
 from .reference import ReferenceEngine
 from .spec import Settings
 
 __all__ = [
+    "ConvolutionalNetworks",
     "Dataset",
     "Engine",
+    "Ensemble",
     "FloatEngine",
     "GibbsError",
     "InputError",
     "Learner",
     "Model",
+    "MultilayerPerceptrons",
+    "Perceptrons",
     "Prediction",
+    "Profile",
     "ReferenceEngine",
     "Samples",
     "Settings",
     "Tallies",
     "TallyOverflowError",
+    "ensemble_profile",
     "load_data",
     "load_model",
+    "loss_profile",
     "new_model",
     "save_model",
 ]

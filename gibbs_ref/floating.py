@@ -19,8 +19,9 @@ def gaussian_weights(seed: int, perceptrons: int, features: int) -> NDArray[np.f
 
 
 def gibbs_weights(losses: NDArray[Any], beta: float) -> NDArray[np.float64]:
-    """exp(−β·loss) along the last axis, scaled so that the best is 1."""
-    return np.exp(-beta * (losses - losses.min(axis=-1, keepdims=True)))
+    """exp(−β·loss) along the last axis, scaled so that the best is 1. An infinite β leaves only the best."""
+    excess = losses - losses.min(axis=-1, keepdims=True)
+    return np.where(excess > 0, 0.0, 1.0) if beta == np.inf else np.exp(-beta * excess)
 
 
 def losses(settings: Settings, tallies: Tallies) -> NDArray[np.float64]:

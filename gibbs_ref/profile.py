@@ -1,19 +1,111 @@
 """The ensemble's loss against β. The perceptrons are evaluated once, however many values of β there are."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .batches import batches
+from .batches import Progress, batches, silent
+from .data import Dataset, Samples
 from .engine import Tallies
+from .errors import InputError
+from .floating import losses as perceptron_losses
 from .software import SoftwareEngine, tally
+from .votes import Votes
+
+if TYPE_CHECKING:
+    from .model import Model
 
 # Three values an octave, from 1 to 1024.
 BETA_GRID = tuple(float(f"{2 ** (step / 3):.3g}") for step in range(31))
 _FOLDS = 5
+
+Part = tuple[NDArray[Any], NDArray[np.int64]]
+"""Samples, and the class of each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The share of samples that an ensemble gets wrong, at each β. Without test data, the test losses are None."""
+
+    beta: NDArray[np.float64]
+    train_loss: NDArray[np.float64]
+    test_loss: NDArray[np.float64] | None
+    best_single_train_loss: float | None
+    """That of the member with the lowest training loss, voting alone. None past two classes."""
+    best_single_test_loss: float | None
+
+    @classmethod
+    def of_parts(cls, betas: Sequence[float], curves: Sequence[NDArray[np.float64]], singles: Sequence[float]) -> Self:
+        """Both lists hold the training part, then the test part if there is one."""
+        single_train, single_test, *_ = *singles, None, None
+        test_loss = curves[1] if len(curves) > 1 else None
+        return cls(np.array(betas, dtype=np.float64), curves[0], test_loss, single_train, single_test)
+
+    @property
+    def best_beta(self) -> float:
+        """Where the training loss is lowest."""
+        return float(self.beta[best_index(self.train_loss)])
+
+
+def checked_betas(betas: Sequence[float]) -> list[float]:
+    values = np.asarray(betas)
+    if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf" or not (values >= 0).all():
+        raise InputError(f"betas must be a list of numbers of 0 or more, not {betas}")
+    return values.astype(np.float64).tolist()
+
+
+def loss_profile(
+    model: "Model", data: Dataset, *, betas: Sequence[float] = BETA_GRID, progress: Progress = silent
+) -> Profile:
+    """The profile of a model's perceptrons when they learn `data`. The model's own β and tallies play no part."""
+    betas = checked_betas(betas)
+    engine = model.software_engine()
+    engine.configure(model.settings)
+    return engine_profile(engine, model_parts(model, data), betas, encode=model.encoder.encode, progress=progress)
+
+
+def model_parts(model: "Model", data: Dataset) -> list[Part]:
+    """The training part, then the test part if it has labels."""
+    train = Samples.checked(data.train.x, data.train.y)
+    parts = [(train.x, model.training_classes(train))]
+    test = None if data.test is None else Samples.checked(data.test.x, data.test.y)
+    if test is not None and test.y is not None:
+        parts.append((test.x, model.labels.classes(test.y)))
+    return parts
+
+
+def engine_profile(
+    engine: SoftwareEngine,
+    parts: Sequence[Part],
+    betas: Sequence[float],
+    *,
+    encode: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray,
+    progress: Progress = silent,
+) -> Profile:
+    """The profile in an engine's own arithmetic. It learns the first part, and is tested on the second."""
+
+    def votes_on(x: NDArray[Any], step: str) -> Votes:
+        return Votes(lambda rows: engine.votes(encode(x[rows])), len(x), step=step, progress=progress)
+
+    def curve(votes: Votes, classes: NDArray[np.int64], step: str) -> NDArray[np.float64]:
+        wrong = np.zeros(len(betas), dtype=np.int64)
+        progress(step, 0, len(votes))
+        for rows, fired in votes:
+            wrong += mistakes(engine, tallies, fired, classes[rows], betas).sum(axis=1)
+            progress(step, rows.stop, len(votes))
+        return wrong / len(votes)
+
+    named = zip(parts, ("training", "test"), strict=False)
+    voted = [(votes_on(x, f"{name} votes"), classes, f"{name} losses") for (x, classes), name in named]
+    tallies = voted[0][0].tally(voted[0][1], engine.settings.classes)
+    singles = []
+    if engine.settings.classes == 2:
+        best = int(perceptron_losses(engine.settings, tallies)[1].argmin())
+        singles = [votes.member_loss(best, classes) for votes, classes, _ in voted]
+    return Profile.of_parts(betas, [curve(*part) for part in voted], singles)
 
 
 def mistakes(
