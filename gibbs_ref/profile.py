@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # Three values an octave, from 1 to 1024.
 BETA_GRID = tuple(float(f"{2 ** (step / 3):.3g}") for step in range(31))
 _FOLDS = 5
+# Every β reads a batch again, so batches shrink by this much to stay in the processor's cache.
+_CACHE_SHRINK = 16
 
 Part = tuple[NDArray[Any], NDArray[np.int64]]
 """Samples, and the class of each."""
@@ -119,7 +121,7 @@ def mistakes(
     settings = engine.settings
     wrong = np.empty((len(betas), len(classes)), dtype=np.bool_)
     weights = [engine.weights(replace(settings, beta=beta), tallies) for beta in betas]
-    for rows in batches(len(classes), width=settings.perceptrons):
+    for rows in batches(len(classes), width=settings.perceptrons * _CACHE_SHRINK):
         fired = votes[rows].astype(engine.product_type)
         for index, alphas in enumerate(weights):
             wrong[index, rows] = engine.decision(settings, alphas, tallies.counts, fired).classes != classes[rows]
