@@ -1,0 +1,3 @@
+"""The `gibbs` command. It has no Python interface."""
+
+__all__: list[str] = []

@@ -1,0 +1,34 @@
+# Each target sets up what it needs: a Python environment here, and Verilator on its first use.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint install clean
+
+demo: install
+	$(BIN)/gibbs demo
+
+test: install
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(VENV)/installed
+
+# Debian's Python comes without ensurepip, so the environment falls back on any pip there is.
+$(VENV)/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	  { echo "Python 3.11 or later is needed: install it, or name it as in 'make PYTHON=python3.12'." >&2; exit 2; }
+	@$(PYTHON) -m venv $(VENV) >/dev/null 2>&1 || \
+	  { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; } || \
+	  { echo "Python cannot make an environment with pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 2; }
+	@echo "Installing the Python packages into $(VENV)"
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	@touch $@
+
+clean:
+	rm -rf $(VENV) gibbs-demo

@@ -1,0 +1,45 @@
+import logging
+from argparse import ArgumentParser, Namespace
+
+from ..options import add_core, add_data, add_engine, add_settings, add_waves
+from ..output import DONE, FAILED, report
+from ..progress import ProgressBars
+
+HELP = "learn and predict on the simulated chip and on the reference, and compare every value"
+
+_log = logging.getLogger(__name__)
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_data(parser)
+    add_engine(parser, chip_only=True, default="verilator")
+    add_waves(parser)
+    add_settings(parser)
+    add_core(parser)
+
+
+def run(options: Namespace) -> int:
+    from gibbs_ref.compare import compare
+    from gibbs_sim import simulate
+    from gibbs_sim.waves import check_waves_path, write_waves
+
+    from ..choices import check_output, chosen_core, chosen_data, chosen_model
+    from ..facts import compare_report
+
+    if options.waves:
+        check_waves_path(options.waves)
+        check_output(options.waves, options.data, options.test)
+    data = chosen_data(options)
+    model = chosen_model(options, data)
+    core = chosen_core(options, model.settings)
+    with simulate(core, options.engine) as chip:
+        comparison = compare(model, chip, data.train, data.held_out, progress=ProgressBars())
+    if options.waves:
+        write_waves(core, comparison.model, data.train, data.held_out, options.waves)
+    facts, rows = compare_report(comparison, chip, data.held_out)
+    if data.test is None:
+        rows["accuracy"] += " on the training samples"
+    report(options, facts, rows | {"waves": options.waves})
+    if comparison.first and options.json:
+        _log.error("first mismatch: %s", comparison.first)
+    return FAILED if comparison.mismatches else DONE

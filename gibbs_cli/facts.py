@@ -1,0 +1,70 @@
+"""The figures that `fit`, `compare` and `demo` report: as JSON keys, and as rows for people."""
+
+from dataclasses import asdict
+from typing import Any
+
+from gibbs_hw import CoreSpec, Driver
+from gibbs_hw.frames import Opcode
+from gibbs_ref import Model, Prediction, Samples
+from gibbs_ref.compare import Comparison
+from gibbs_ref.learner import accuracy, best_single_accuracy
+
+Report = tuple[dict[str, Any], dict[str, Any]]
+
+
+def share(value: float | None) -> str | None:
+    return None if value is None else f"{value:.4f}"
+
+
+def describe_core(core: CoreSpec) -> str:
+    return (
+        f"{core.lanes} lanes × {core.word_bits} bits; holds {core.max_features} features, {core.max_planes} planes, "
+        f"{core.max_perceptrons} perceptrons, {core.max_classes} classes"
+    )
+
+
+def fit_report(model: Model, test: Samples | None, prediction: Prediction | None) -> Report:
+    settings = model.settings
+    facts = {
+        "accuracy": None if test is None or prediction is None else accuracy(model, prediction, test),
+        "train_samples": model.train_samples,
+        "test_samples": 0 if test is None else len(test),
+        "encoder": model.encoder.kind,
+        **asdict(settings),
+    }
+    if settings.classes == 2:
+        facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
+    planes = "" if model.is_float else f" × {settings.planes} bit{'s' * (settings.planes > 1)}"
+    rows = {
+        "model": f"{settings.perceptrons} perceptrons, {settings.features} features{planes} ({model.encoder.kind}), "
+        f"{settings.classes} classes, β = {settings.beta:g}",
+        "samples": f"{model.train_samples:,} learned, {facts['test_samples']:,} predicted",
+        "accuracy": share(facts["accuracy"]) or "not measured: there are no labelled test samples",
+        "best single perceptron": share(facts.get("best_single_accuracy")),
+    }
+    return facts, rows
+
+
+def compare_report(comparison: Comparison, chip: Driver, test: Samples) -> Report:
+    facts, rows = fit_report(comparison.model, test, comparison.prediction)
+    learn, predict = chip.cycles_per_sample(Opcode.LEARN), chip.cycles_per_sample(Opcode.PREDICT)
+    settings, slower = comparison.model.settings, max(learn, predict)
+    facts |= {
+        "mismatches": comparison.mismatches,
+        "values_compared": comparison.compared,
+        "first_mismatch": comparison.first and asdict(comparison.first),
+        "learn_cycles_per_sample": learn,
+        "predict_cycles_per_sample": predict,
+        "array_utilisation": chip.core.utilisation(settings, slower),
+        "array_utilisation_without_padding": chip.core.utilisation(settings, slower, count_padding=False),
+        "core": asdict(chip.core),
+    }
+    rows |= {
+        "core": describe_core(chip.core),
+        "cycles a sample": f"{learn:.1f} to learn, {predict:.1f} to predict (simulated)",
+        "array utilisation": f"{facts['array_utilisation']:.3f}, "
+        f"or {facts['array_utilisation_without_padding']:.3f} without padding",
+        "mismatches": f"{comparison.mismatches:,} in {comparison.compared:,} values compared with the reference",
+        "first mismatch": comparison.first,
+    }
+    return facts, rows

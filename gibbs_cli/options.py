@@ -1,0 +1,74 @@
+"""The options that several commands share. `choices` turns their values into objects."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+DATA_HELP = "digits, gaussian:D,N, a folder of IDX files, or an .npz file with X and y"
+PRESET_NAMES = ("small", "dense")
+CORE_SIZES = {
+    "lanes": "perceptrons that the array works on at once",
+    "word_bits": "features that a lane takes in a cycle",
+    "votes_per_cycle": "votes tallied or weighed in a cycle: a power of two that divides the lanes",
+    "max_features": "the most features that the core holds",
+    "max_planes": "the most bit planes",
+    "max_perceptrons": "the most perceptrons",
+    "max_classes": "the most classes",
+}
+CHIP_ENGINES = ("verilator", "cocotb")
+
+
+def positive_int(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"needs a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _beta(text: str) -> float | str:
+    try:
+        return text if text in ("auto", "paper") else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"needs a number, paper or auto, not {text!r}") from None
+
+
+def _labels(text: str) -> list[str]:
+    return [label.strip() for label in text.split(",") if label.strip()]
+
+
+def add_limit(parser: ArgumentParser) -> None:
+    parser.add_argument("--limit", type=positive_int, metavar="N", help="use the first N training and test samples")
+
+
+def add_data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    parser.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
+    add_limit(parser)
+
+
+def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
+    group = parser.add_argument_group("run-time settings")
+    add = group.add_argument
+    add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
+    add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
+    add("--seed", type=int, default=0, help="picks the perceptrons (default: 0)")
+    add("--encoder", choices=("planes", "thermometer", "threshold", "auto"), help="default: planes")
+    add("--balanced", action="store_true", help="weigh two classes equally, whatever their counts")
+    add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
+    add("--rule", choices=("gibbs",), default="gibbs", help="the learning rule")
+    if beta:
+        add("--beta", type=_beta, default="auto", help="a number, paper, or auto: chosen on training data (default)")
+
+
+def add_core(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the core that is built")
+    group.add_argument("--preset", choices=PRESET_NAMES, help="default: a core sized to the data or model, else small")
+    for size, meaning in CORE_SIZES.items():
+        group.add_argument(f"--{size.replace('_', '-')}", type=positive_int, metavar="N", help=meaning)
+
+
+def add_engine(parser: ArgumentParser, *, chip_only: bool = False, default: str | None = None) -> None:
+    engines = CHIP_ENGINES if chip_only else ("ref", "float", *CHIP_ENGINES)
+    parser.add_argument("--engine", choices=engines, default=default, help=f"default: {default or engines[0]}")
+
+
+def add_waves(parser: ArgumentParser) -> None:
+    parser.add_argument("--waves", type=Path, metavar="FILE", help="write a VCD trace of the first few samples")

@@ -1,0 +1,1 @@
+"""The Amaranth blocks of the core. docs/theory.md has the diagram."""

@@ -1,0 +1,83 @@
+"""The XNOR-popcount array: lanes that sum their counts over a sample's words and planes."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..spec import CoreSpec
+from . import layouts
+from .pipeline import delayed, registered
+from .popcount import Popcount
+
+
+def lane_row(core: CoreSpec) -> data.StructLayout:
+    """`Popcount`'s two counts for one row of lanes, summed over words, with plane b weighted by 2^b."""
+    return data.StructLayout(
+        {
+            "starts_group": 1,
+            "first_group": 1,
+            "label": layouts.class_shape(core),
+            "unequal": layouts.lane_sum_shape(core).width + 1,
+            "carries": data.ArrayLayout(layouts.lane_sum_shape(core), core.votes_per_cycle),
+        }
+    )
+
+
+class Array(wiring.Component):
+    """Takes a word a cycle, with its `marks`. A group's words must come without a gap.
+
+    `latency` cycles after a group's last word, its sums leave on `sums`, a row a cycle, while the next group is
+    under way. Groups must end at least `rows_per_group` cycles apart. `lanes` shows the running sums, for traces.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self._popcount = Popcount(core.lanes, core.word_bits)
+        self.latency = self._popcount.latency + 2
+        super().__init__(
+            {
+                "word": In(core.word_bits),
+                "window": In(core.window_bits),
+                "marks": In(layouts.word_marks(core)),
+                "lanes": Out(data.ArrayLayout(layouts.lane_sum_shape(core), core.lanes)),
+                "sums": Out(lane_row(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, sums = self._core, self.sums
+        m.submodules.popcount = popcount = self._popcount
+        m.d.comb += [popcount.word.eq(self.word), popcount.window.eq(self.window)]
+        marks = delayed(m, self.marks, popcount.latency, reset=True)
+        summed = registered(m, marks, reset=True)
+
+        def accumulated(count: Value, shape: Shape, name: str) -> Signal:
+            # Planes come highest first, so doubling at each new one gives plane b its weight.
+            total = Signal(shape, name=name, reset_less=True)
+            kept = Mux(marks.starts_group, 0, Mux(marks.starts_plane, total.shift_left(1), total))
+            m.d.sync += total.eq(kept[: shape.width] + count)
+            return total
+
+        lane_shape = layouts.lane_sum_shape(core)
+        lanes = [accumulated(count, lane_shape, f"lane{lane}") for lane, count in enumerate(popcount.carries)]
+        unequal = accumulated(popcount.unequal, sums.unequal.shape(), "unequal")
+
+        leaving = [Signal(lane_shape, name="", reset_less=True) for _ in lanes]
+        for lane, total in enumerate(lanes):
+            behind = lane + core.votes_per_cycle
+            m.d.sync += leaving[lane].eq(
+                Mux(summed.ends_group, total, leaving[behind]) if behind < core.lanes else total
+            )
+        held = Signal.like(Cat(summed.first_group, summed.label, unequal), name="", reset_less=True)
+        with m.If(summed.ends_group):
+            m.d.sync += held.eq(Cat(summed.first_group, summed.label, unequal))
+        m.d.comb += [
+            sums.starts_group.eq(registered(m, summed.ends_group, reset=True)),
+            Cat(sums.first_group, sums.label, sums.unequal).eq(held),
+            self.lanes.eq(Cat(lanes)),
+            sums.carries.eq(Cat(leaving[: core.votes_per_cycle])),
+        ]
+        return m

@@ -1,0 +1,50 @@
+"""Small helpers for pipelined logic. Signals without a name stay out of wave traces."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Const, Module, Mux, Signal, Value
+
+
+def index(count: int) -> range:
+    """The shape of an index into `count` things. Never zero bits wide, which Verilog cannot say."""
+    return range(max(count, 2))
+
+
+def registered(m: Module, value: Any, name: str = "", *, reset: bool = False) -> Any:
+    """`value`, a cycle later. Data needs no reset; whatever says that data is valid does."""
+    stage = Signal(value.shape(), name=name, reset_less=not reset)
+    m.d.sync += stage.eq(value)
+    return stage
+
+
+def delayed(m: Module, value: Any, cycles: int, *, reset: bool = False) -> Any:
+    for _ in range(cycles):
+        value = registered(m, value, reset=reset)
+    return value
+
+
+def named(m: Module, value: Any, name: str = "") -> Any:
+    """A wire for `value`. Amaranth would otherwise build an expression again at each use."""
+    wire = Signal(value.shape(), name=name)
+    m.d.comb += wire.eq(value)
+    return wire
+
+
+def step(counter: Signal, wraps: Value) -> Any:
+    """The statement that counts up, or back to zero."""
+    return counter.eq(Mux(wraps, 0, counter + 1))
+
+
+def at_most(value: Value, limit: int) -> Value:
+    """`value <= limit`, with no carry chain through the bits above the limit."""
+    width = limit.bit_length()
+    low = Const(1) if limit == (1 << width) - 1 else value[:width] <= limit
+    return low if width >= len(value) else low & ~value[width:].any()
+
+
+def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
+    """The sum of 2^k terms, k cycles later."""
+    while len(terms) > 1:
+        terms = [registered(m, a + b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
+    return terms[0]

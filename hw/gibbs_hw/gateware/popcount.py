@@ -1,0 +1,97 @@
+"""The XNOR-popcount of one word against every lane's weights.
+
+Add two match bits m0 and m1 and the bit x0 ^ x1 in a full adder. Its sum bit is w0 ^ w1, whatever the input, so
+
+    m0 + m1 = 2 · carry − (x0 ^ x1) + (w0 ^ w1).
+
+The carry depends on four bits, and takes one LUT4. So a lane counts half as many bits as it has matches. The
+second term is counted once for all lanes, and the third is a constant of the perceptron, which `Votes` cancels.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..spec import ceil_div
+from .pipeline import named, registered
+
+LEVELS_PER_STAGE = 2
+
+Columns = dict[int, list[Value]]
+"""For each power of two, the bits of that weight. One value holds the same bit of every lane."""
+
+
+def _tree_levels(bits: int) -> int:
+    heights, levels = [bits], 0
+    while max(heights) > 2:
+        adders = [height // 3 for height in heights]
+        heights = [h - 2 * own + below for h, own, below in zip([*heights, 0], [*adders, 0], [0, *adders], strict=True)]
+        levels += 1
+    return levels
+
+
+def _compress(m: Module, columns: Columns) -> Columns:
+    """One level of full adders."""
+    result: Columns = defaultdict(list)
+    for power, bits in columns.items():
+        spare = len(bits) % 3
+        result[power] += bits[:spare]
+        for a, b, c in zip(bits[spare::3], bits[spare + 1 :: 3], bits[spare + 2 :: 3], strict=True):
+            result[power].append(named(m, a ^ b ^ c))
+            result[power + 1].append(named(m, a & b | c & (a | b)))
+    return result
+
+
+class Popcount(wiring.Component):
+    """One word a cycle, `latency` cycles from `word` and `window` to the counts.
+
+    Lane l's weights are `window[l:]`. With the features taken in pairs, `carries[l]` counts the carries above, and
+    `unequal` the pairs whose two input bits differ. An odd word width gets one more input and weight bit of zero.
+    """
+
+    def __init__(self, lanes: int, word_bits: int) -> None:
+        self._lanes, self._word_bits = lanes, word_bits
+        pairs = ceil_div(word_bits, 2)
+        self._levels = _tree_levels(pairs)
+        self.latency = 2 + ceil_div(self._levels, LEVELS_PER_STAGE)
+        super().__init__(
+            {
+                "word": In(word_bits),
+                "window": In(lanes + word_bits - 1),
+                "carries": Out(data.ArrayLayout(range(pairs + 1), lanes)),
+                "unequal": Out(range(pairs + 1)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        lanes = self._lanes
+
+        # Working across lanes keeps the Verilog short, and lets a simulator do a whole level in a few instructions.
+        inputs = [*self.word]
+        weights = [self.window[bit : bit + lanes] for bit in range(self._word_bits)]
+        if self._word_bits % 2:
+            inputs.append(Const(0))
+            weights.append(Const(0, lanes))
+        matches = [named(m, Mux(x, w, ~w)) for x, w in zip(inputs, weights, strict=True)]
+        columns: Columns = {0: []}
+        for x0, x1, m0, m1 in zip(inputs[::2], inputs[1::2], matches[::2], matches[1::2], strict=True):
+            # The count of unequal pairs rides along as one more lane.
+            columns[0].append(registered(m, Cat(Mux(x0 ^ x1, m0 | m1, m0 & m1), x0 ^ x1)))
+
+        for level in range(1, self._levels + 1):
+            columns = _compress(m, columns)
+            if level % LEVELS_PER_STAGE == 0 or level == self._levels:
+                columns = {power: [registered(m, bit) for bit in bits] for power, bits in columns.items()}
+
+        # At most two bits of each weight are left, which a carry chain adds most cheaply.
+        def addend(lane: int, which: int) -> Value:
+            return Cat(bits[which][lane] if which < len(bits) else Const(0) for _, bits in sorted(columns.items()))
+
+        width = len(self.unequal)
+        counts = [registered(m, (addend(lane, 0) + addend(lane, 1))[:width]) for lane in range(lanes + 1)]
+        m.d.comb += Cat(self.carries, self.unequal).eq(Cat(counts))
+        return m

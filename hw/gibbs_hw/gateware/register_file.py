@@ -1,0 +1,155 @@
+"""The registers, decoded from the table in `registers`."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_ref.spec import TALLY_BITS
+
+from .. import registers
+from ..registers import DATA_BITS, Access, Command, Error, Register, Status
+from ..spec import CoreSpec
+from . import layouts
+from .axi_lite import REGISTER_ACCESS
+from .pipeline import at_most, named, registered, step
+
+COMMAND_STREAM = stream.Signature(range(max(Command) + 1))
+BYTE_ADDRESS_BITS = 2
+
+
+def settings_layout(core: CoreSpec) -> data.StructLayout:
+    """The settings as the host last wrote them."""
+    limits = registers.write_limits(core)
+    settings = registers.setting_values(registers.reset_settings(core))
+    return data.StructLayout({register.name.lower(): range(limits[register][1] + 1) for register in settings})
+
+
+def state_access(core: CoreSpec) -> wiring.Signature:
+    """A read or write of one count, tally or weight. The request stays steady from `start` to `done`."""
+    request = {
+        **{"start": 1, "writes": 1, "count": 1, "weight": 1, "value": TALLY_BITS},
+        **{"label": layouts.class_shape(core), "perceptron": layouts.perceptron_shape(core)},
+    }
+    reply = {"done": 1, "refused": 1, "reply": TALLY_BITS}
+    return wiring.Signature({k: Out(v) for k, v in request.items()} | {k: In(v) for k, v in reply.items()})
+
+
+class RegisterFile(wiring.Component):
+    """Answers each `access` within a few cycles, whatever the rest of the core is doing.
+
+    It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
+    while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
+    After reset, CONFIGURE is waiting.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "access": In(REGISTER_ACCESS),
+                "settings": Out(settings_layout(core)),
+                "weighing_changed": Out(1),
+                "command": Out(COMMAND_STREAM),
+                "state": Out(state_access(core)),
+                "in_use": In(layouts.in_use(core)),
+                "status": In(len(Status)),
+                "errors": In(len(Error)),
+                "learned": In(1),
+                "predicted": In(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, access, state, in_use = self._core, self.access, self.state, self.in_use
+        limits = registers.write_limits(core)
+        settings = registers.setting_values(registers.reset_settings(core))
+
+        def counter(register: Register, counts: Any) -> Signal:
+            value = Signal(DATA_BITS, name=register.name.lower())
+            with m.If(registered(m, counts, reset=True)):
+                m.d.sync += value.eq(value + 1)
+            return value
+
+        stored = {
+            register: Signal(
+                range(max(limits[register][1] + 1, 2)), name=register.name.lower(), init=settings.get(register, 0)
+            )
+            for register in Register
+            if register.access == Access.READ_WRITE
+        }
+        label, perceptron = stored[Register.CURSOR_CLASS], stored[Register.CURSOR_PERCEPTRON]
+        errors, waiting = (
+            Signal(len(Error), name="sticky_errors"),
+            Signal(self.command.payload.shape(), init=Command.CONFIGURE),
+        )
+        readable = {
+            **{register: Const(value) for register, value in registers.constant_values(core).items()},
+            **stored,
+            Register.STATUS: self.status,
+            Register.ERRORS: errors,
+            Register.LEARNED: counter(Register.LEARNED, self.learned),
+            Register.PREDICTED: counter(Register.PREDICTED, self.predicted),
+            Register.CYCLES: counter(Register.CYCLES, (self.status & (Status.BUSY | Status.RESULT).value).any()),
+        }
+
+        # First cycle: which register, and whether the value suits it.
+        word_address = access.address[BYTE_ADDRESS_BITS:]
+        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in Register}
+        suits = {
+            register: registered(m, at_most(access.value, high) & (~at_most(access.value, low - 1) if low else 1))
+            for register, (low, high) in limits.items()
+        }
+        cursor_in_use = registered(m, (label <= in_use.last_class) & (perceptron <= in_use.last_perceptron))
+
+        # Second cycle: whether the access is allowed.
+        is_state = named(m, Cat(chosen[r] for r in Register if r.access == Access.STATE).any())
+        may_write = access.whole & Cat(chosen[r] & suits[r] for r in limits).any()
+        may_write &= ~(chosen[Register.COMMAND] & self.command.valid)
+        allowed = registered(m, Mux(access.writes, may_write, Cat(chosen.values()).any()) & (cursor_in_use | ~is_state))
+        acts = registered(m, registered(m, access.start, reset=True), "acts", reset=True)
+
+        # Third cycle: do it.
+        written = {r: named(m, acts & allowed & access.writes & chosen[r]) for r in limits}
+        for register, value in stored.items():
+            with m.If(written[register]):
+                m.d.sync += value.eq(access.value)
+        with m.If(written[Register.COMMAND]):
+            m.d.sync += waiting.eq(access.value)
+        with m.Elif(self.command.ready):
+            m.d.sync += waiting.eq(0)
+
+        reply: Any = Mux(is_state & state.done & ~state.refused, state.reply, 0)
+        for register, value in readable.items():
+            reply |= Mux(chosen[register], value, 0)
+        m.d.sync += [
+            state.start.eq(acts & allowed & is_state),
+            access.done.eq((acts & ~(allowed & is_state)) | state.done),
+            access.refused.eq(~allowed | (state.done & state.refused)),
+            access.reply.eq(reply),
+            self.weighing_changed.eq(written[Register.BETA] | written[Register.BALANCED]),
+        ]
+        with m.If(state.done & ~state.refused & ~state.count):
+            last_perceptron = perceptron == in_use.last_perceptron
+            m.d.sync += step(perceptron, last_perceptron)
+            with m.If(last_perceptron):
+                m.d.sync += step(label, label == in_use.last_class)
+
+        cleared = Mux(written[Register.ERRORS], access.value[: len(errors)], 0)
+        m.d.sync += errors.eq(
+            errors & ~cleared | self.errors | Mux(access.done & access.refused, Error.REFUSED.value, 0)
+        )
+        m.d.comb += [self.settings[register.name.lower()].eq(stored[register]) for register in settings]
+        m.d.comb += [
+            self.command.valid.eq(waiting != 0),
+            self.command.payload.eq(waiting),
+            state.writes.eq(access.writes),
+            state.count.eq(chosen[Register.COUNT]),
+            state.weight.eq(chosen[Register.WEIGHT]),
+            state.value.eq(access.value),
+            state.label.eq(label),
+            state.perceptron.eq(perceptron),
+        ]
+        return m

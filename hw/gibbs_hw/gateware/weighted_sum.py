@@ -1,0 +1,72 @@
+"""The weight memory, and for each class the sum of the weights of the perceptrons that fire."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_ref.spec import WEIGHT_BITS
+
+from ..spec import CoreSpec
+from . import layouts
+from .pipeline import adder_tree, delayed, registered, step
+from .ram import Ram, ram_latency
+
+
+class WeightedSum(wiring.Component):
+    """Takes a row of `votes` a cycle, for all classes at once.
+
+    `latency` cycles after a sample's last row, `sums` gives one class a cycle, for all `max_classes`. So last rows
+    must be that many cycles apart. The same path gives Z when all perceptrons fire, and one weight when one does.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self._tree_levels = (core.votes_per_cycle - 1).bit_length()
+        self.latency = ram_latency(core.max_rows) + self._tree_levels + 3
+        super().__init__(
+            {
+                "write": In(layouts.weight_write(core)),
+                "votes": In(layouts.vote_row(core)),
+                "sums": Out(layouts.class_sum(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, write, sums = self._core, self.write, self.sums
+        weights_in_row = core.max_classes * core.votes_per_cycle
+        row_layout = data.ArrayLayout(data.ArrayLayout(WEIGHT_BITS, core.votes_per_cycle), core.max_classes)
+        m.submodules.weights = weights = Ram(row_layout, core.max_rows, parts=weights_in_row)
+
+        slots = Mux(write.valid, layouts.slot_mask(core, write.perceptron), 0)
+        chosen = Cat(Mux(write.label == label, slots, 0) for label in range(core.max_classes))
+        votes = registered(m, self.votes, reset=True)
+        m.d.comb += [
+            weights.write_enable.eq(registered(m, chosen)),
+            weights.write_address.eq(registered(m, layouts.row_of(core, write.perceptron))),
+            weights.write_data.eq(registered(m, write.weight).replicate(weights_in_row)),
+            weights.read_address.eq(votes.row),
+        ]
+
+        fires = delayed(m, Mux(votes.valid, votes.fires, 0), weights.latency)
+        to_row_sum = weights.latency + 1 + self._tree_levels
+        counts = delayed(m, votes.valid, to_row_sum, reset=True)
+        ends = delayed(m, votes.valid & votes.last, to_row_sum, reset=True)
+
+        shape = layouts.weight_sum_shape(core)
+        leaving = [Signal(shape, name="", reset_less=True) for _ in range(core.max_classes)]
+        for label, row in enumerate(weights.read_data):
+            terms = [registered(m, Mux(fire, weight, 0)) for fire, weight in zip(fires, row, strict=True)]
+            so_far, total = Signal(shape, name=f"class{label}"), Signal(shape, name="")
+            m.d.comb += total.eq(so_far + adder_tree(m, terms))
+            with m.If(counts):
+                m.d.sync += so_far.eq(Mux(ends, 0, total))
+            m.d.sync += leaving[label].eq(Mux(ends, total, leaving[label + 1]) if leaving[label + 1 :] else total)
+
+        valid, label = Signal(), Signal(layouts.class_shape(core))
+        last_class = label == core.max_classes - 1
+        m.d.sync += [valid.eq(ends | (valid & ~last_class)), step(label, last_class | ~valid)]
+        m.d.comb += [sums.valid.eq(valid), sums.label.eq(label), sums.total.eq(leaving[0])]
+        return m

@@ -1,0 +1,1 @@
+"""cocotb benches. Each runs inside a simulator, through `cocotb_run`."""

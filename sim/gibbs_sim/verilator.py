@@ -1,0 +1,110 @@
+"""Find Verilator or fetch it, and build with it."""
+
+import asyncio
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from gibbs_hw.verilog import ToolError
+
+from .cache import cached_folder, content_key
+
+OLDEST = "5.036"  # cocotb 2 needs it
+_HOW_TO_INSTALL = (
+    f"Install Verilator {OLDEST} or later, make and a C++ compiler, and put them on PATH: for example with "
+    "`conda install -c conda-forge verilator`, or as https://verilator.org/guide/latest/install.html describes."
+)
+_COMMON_FLAGS = ("--cc", "--exe", "--build", "-O3", "--prefix", "Vtop", "-Wno-lint", "-Wno-style")
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Verilator:
+    program: Path
+    version: str
+
+    def run(self, *arguments: str, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+        # Last on PATH, because conda's folder has a Python of its own. A parent make's flags are not ours.
+        environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL")}
+        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(self.program.parent)])
+        if self.program != _on_path():
+            environment.pop("VERILATOR_ROOT", None)
+        command = [str(self.program), *arguments]
+        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+
+
+def _on_path() -> Path | None:
+    found = shutil.which("verilator")
+    return Path(found).absolute() if found else None
+
+
+def _working(program: Path | None) -> Verilator | None:
+    """The program, if it is new enough and has the compiler that it was set up for."""
+    if program is None:
+        return None
+    unknown = Verilator(program, "")
+    try:
+        version = re.match(r"Verilator (\d+\.\d+)", unknown.run("--version").stdout)
+        root = Path(unknown.run("--getenv", "VERILATOR_ROOT").stdout.strip())
+        compiler = re.search(r"^CXX *[?:]?= *(\S+)", (root / "include/verilated.mk").read_text(), re.MULTILINE)
+    except OSError:
+        return None
+    if not version or float(version[1]) < float(OLDEST) or not compiler:
+        return None
+    has_tools = all(shutil.which(tool) or shutil.which(tool, path=program.parent) for tool in (compiler[1], "make"))
+    return Verilator(program, version[1]) if has_tools else None
+
+
+def _fetch(folder: Path) -> None:
+    _log.info("No working Verilator %s or later is on PATH: fetching conda-forge's into %s", OLDEST, folder)
+
+    async def install() -> None:
+        import rattler
+
+        packages = await rattler.solve(
+            ["conda-forge"], [f"verilator>={OLDEST}"], virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(packages, target_prefix=folder, show_progress=False)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # rattler's errors share no base class
+        raise ToolError(f"Verilator could not be fetched from conda-forge ({error}). {_HOW_TO_INSTALL}") from error
+
+
+@cache
+def find_verilator() -> Verilator:
+    """The system's Verilator if it will do, else conda-forge's, which brings its own compiler."""
+    found = _working(_on_path()) or _working(cached_folder("verilator", _fetch) / "bin/verilator")
+    if found is None:
+        raise ToolError(f"the Verilator from conda-forge does not run here. {_HOW_TO_INSTALL}")
+    return found
+
+
+def build(sources: Mapping[str, str], flags: Sequence[str], product: str, *, libraries: Sequence[Path] = ()) -> Path:
+    """Compile the sources (file name → text) into the file `product`, unless the same build is in the cache."""
+    verilator = find_verilator()
+    flags = [*_COMMON_FLAGS, *flags, "-o", product, *sources]
+
+    def compile_into(folder: Path) -> None:
+        _log.info("Compiling the simulator with Verilator %s; later runs reuse it", verilator.version)
+        # Verilator's makefiles refuse a folder with a space in its path, which a home folder may have.
+        with tempfile.TemporaryDirectory(prefix="gibbs-") as work:
+            for name, text in sources.items():
+                Path(work, name).write_text(text, encoding="utf-8")
+            for library in libraries:
+                shutil.copy(library, work)
+            finished = verilator.run(*flags, "-j", str(os.cpu_count() or 1), cwd=Path(work))
+            if finished.returncode:
+                raise ToolError(f"Verilator could not build the simulator:\n{finished.stderr[-3000:]}")
+            shutil.move(Path(work, "obj_dir", product), folder / product)
+
+    key = content_key(str(verilator), *flags, *sources.values(), *(library.read_bytes().hex() for library in libraries))
+    return cached_folder(f"builds/{key}", compile_into) / product
