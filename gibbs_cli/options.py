@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 DATA_HELP = "digits, gaussian:D,N, a folder of IDX files, or an .npz file with X and y"
-PRESET_NAMES = ("small", "dense")
+PRESET_NAMES = ("tiny", "small", "dense")
 CORE_SIZES = {
     "lanes": "perceptrons that the array works on at once",
     "word_bits": "features that a lane takes in a cycle",

@@ -105,9 +105,9 @@ class Control(wiring.Component):
                 m.next = "STRINGS"
             with m.State("STRINGS"), m.If(self.strings_done):
                 m.next = "PROBE_ZEROS"
-            for probe, then in [(Operation.PROBE_ZEROS, "PROBE_ONES"), (Operation.PROBE_ONES, "PROBING")]:
-                with m.State(probe.name):
-                    m.d.comb += [self.probe.valid.eq(1), self.probe.payload.eq(probe)]
+            for probe, then in [("PROBE_ZEROS", "PROBE_ONES"), ("PROBE_ONES", "PROBING")]:
+                with m.State(probe):
+                    m.d.comb += [self.probe.valid.eq(1), self.probe.payload.eq(Operation[probe])]
                     with m.If(self.probe.ready):
                         m.next = then
             with m.State("PROBING"), m.If(self.samples_idle):

@@ -90,13 +90,7 @@ class Scale(wiring.Component):
         value, mantissa = registered(m, self.value), registered(m, self.factor.mantissa)
         distance = registered(m, (self.factor.steps - self._steps.start)[: max((len(self._steps) - 1).bit_length(), 2)])
 
-        product: Any = 0
-        for low in range(0, len(value), LIMB_BITS):
-            limb = value[low : low + LIMB_BITS]
-            if value.shape().signed and low + LIMB_BITS >= len(value):
-                limb = limb.as_signed()
-            product += registered(m, limb * mantissa).shift_left(low)
-        product = registered(m, _low_bits(product, len(value) + len(mantissa)))
+        product = multiply(m, value, mantissa)
 
         # The shift that all factors share is free, and the rest takes two stages.
         shifted = product.shift_right(self._steps.start - NUMERATOR_BITS - self._extra_fraction_bits)
@@ -110,6 +104,17 @@ class Scale(wiring.Component):
             shifted = Mux(shifted[width:].any(), (1 << width) - 1, shifted[:width])
         m.d.comb += self.result.eq(registered(m, _low_bits(shifted, width)))
         return m
+
+
+def multiply(m: Module, value: Value, short: Value) -> Value:
+    """`value` × an unsigned number of one limb, two cycles later, with a register after each multiplier."""
+    product: Any = 0
+    for low in range(0, len(value), LIMB_BITS):
+        limb = value[low : low + LIMB_BITS]
+        if value.shape().signed and low + LIMB_BITS >= len(value):
+            limb = limb.as_signed()
+        product += registered(m, limb * short).shift_left(low)
+    return registered(m, _low_bits(product, len(value) + len(short)))
 
 
 def _low_bits(value: Value, width: int) -> Value:

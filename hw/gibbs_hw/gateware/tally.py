@@ -86,7 +86,7 @@ class Tally(wiring.Component):
         early = delayed(m, request, rows.latency, reset=True)
         read = registered(m, early, "read", reset=True)
         halves, writes, learns, reads = (
-            registered(m, early.action == action, f"{action.name.lower()}s", reset=True)
+            registered(m, early.action == action, reset=True)
             for action in (TallyAction.HALVE, TallyAction.WRITE, TallyAction.LEARN, TallyAction.READ)
         )
 

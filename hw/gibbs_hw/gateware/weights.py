@@ -10,7 +10,7 @@ from gibbs_ref import spec
 
 from ..spec import CoreSpec
 from . import layouts
-from .fixed import RATIO, Exp, Scale, ratio_steps
+from .fixed import RATIO, Exp, Scale, multiply, ratio_steps
 from .pipeline import delayed, registered, step
 from .ram import Ram
 from .tally import TALLY_REPLY, TallyAction, reply_latency, tally_request
@@ -111,7 +111,7 @@ class Weights(wiring.Component):
         m.d.sync += running_sum.eq(Mux(first_class, 0, running_sum) + rate.result)
         with m.If(delayed(m, label == classes - 1, to_rate + 1)):
             m.d.sync += rate_sum.eq(running_sum)
-        own = registered(m, (delayed(m, rate.result, classes) * registered(m, self.multiple))[:energy_bits])
+        own = multiply(m, delayed(m, rate.result, classes - 1), registered(m, self.multiple))[:energy_bits]
         difference = registered(m, rate_sum - own)
         mirrored = registered(m, delayed(m, first_class, classes + 1) & self.facts.paper_rule)
         energy = registered(m, Mux(mirrored, -difference, difference)[: energy_bits + 1].as_signed(), "energy")

@@ -35,7 +35,7 @@ def now() -> int:
 
 async def within(cycles: int, task: str, work: Awaitable[Any]) -> Any:
     try:
-        return await with_timeout(work, cycles * PERIOD_NS, "ns")  # type: ignore[call-overload]
+        return await with_timeout(work, cycles * PERIOD_NS, "ns")
     except SimTimeoutError:
         raise CoreError(f"the core did not {task} in time") from None
 
