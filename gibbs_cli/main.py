@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .commands import compare, demo, fit, predict, synth, verilog
+from .commands import compare, demo, fit, paper, predict, profile, synth, verilog
 from .output import BAD_INPUT, FAILED
 
-COMMANDS = (demo, fit, predict, compare, verilog, synth)
+COMMANDS = (demo, fit, predict, compare, verilog, synth, profile, paper)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -27,7 +27,7 @@ def of_teacher_profiles(study: Study) -> list[str]:
     return [
         f"The values of d. The paper's two numbers are compared at the largest, {study.dimensions[-1]}; by the "
         "paper's formula, a best β of 100 means a d near 1000.",
-        f"The bit-exact model takes {study.planes} planes.",
+        f"The bit-exact model takes {study.planes} planes. It sees the same data, but has its own ±1 perceptrons.",
     ]
 
 
@@ -78,7 +78,7 @@ def of_pretraining(study: Study) -> list[str]:
     return [
         *of_formula_beta(study),
         f"Training is logistic regression, with {descent.PASSES} passes in batches of {descent.BATCH}, from starts of "
-        "length 1.",
+        "length 1. The pass that made the merged perceptron is not counted.",
         f"Each start has the learning rate, from {min(descent.LEARNING_RATES):g} to {max(descent.LEARNING_RATES):g}, "
         "with the lowest mean training loss over the descent.",
     ]

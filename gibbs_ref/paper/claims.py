@@ -7,7 +7,18 @@ from .gaussian import BestBetas, SingleLosses, SizeSweeps, TeacherProfiles, Teac
 from .mnist import RawAndCentred
 from .profiles import BothArithmetics
 from .summary import MeanProfile
-from .verdicts import BEATS_BEST, LOSS_TOLERANCE, NEAR_BETA, Claim, beats, listed, near, same_best_beta
+from .verdicts import (
+    BEATS_BEST,
+    LOSS_TOLERANCE,
+    NEAR_BETA,
+    Claim,
+    beats,
+    listed,
+    near,
+    open_claim,
+    same_best_beta,
+    stated_claim,
+)
 
 # The three numbers that the paper's text reads off its figures.
 _FIGURE_3_BETA = 100
@@ -22,7 +33,7 @@ _SEARCH_TOLERANCE = 0.001
 
 def of_single_losses(result: SingleLosses) -> Iterator[Claim]:
     deviations = result.deviation.mean
-    yield Claim.stated(
+    yield stated_claim(
         "Single perceptrons' losses crowd around ½ as d grows",
         paper="spread → 0",
         ours=f"d = {listed(result.d, 'd')}: σ = {listed(deviations)}",
@@ -39,7 +50,7 @@ def of_teacher_profiles(result: TeacherProfiles) -> Iterator[Claim]:
     yield _generalises(floating, cases)
     # The text does not give the figure's d. The largest here is the one at which the formula comes closest to 100.
     d, largest = result.d[-1], result.profiles[-1]
-    yield Claim.stated(
+    yield stated_claim(
         "The position of the minimum",
         paper=f"β ≈ {_FIGURE_3_BETA}",
         ours=f"{largest.floating.best_beta:g} at d = {d} (assumed)",
@@ -47,7 +58,7 @@ def of_teacher_profiles(result: TeacherProfiles) -> Iterator[Claim]:
         met=near(largest.floating.best_beta, _FIGURE_3_BETA),
     )
     single = largest.floating.best_single_train_loss
-    yield Claim.stated(
+    yield stated_claim(
         "The best single perceptron is poor",
         paper=f"loss ≈ {_FIGURE_3_BEST_SINGLE}",
         ours=f"{single} at d = {d} (assumed)",
@@ -55,7 +66,7 @@ def of_teacher_profiles(result: TeacherProfiles) -> Iterator[Claim]:
         met=abs(single.mean - _FIGURE_3_BEST_SINGLE) <= LOSS_TOLERANCE,
     )
     limits = [largest.zero_beta_test_loss.mean, largest.infinite_beta_test_loss.mean]
-    yield Claim.stated(
+    yield stated_claim(
         "At large d, β = 0 and β → ∞ both amount to guessing",
         paper="loss ≈ ½",
         ours=f"{listed(limits)} at d = {d}",
@@ -72,7 +83,7 @@ def of_size_sweeps(result: SizeSweeps) -> Iterator[Claim]:
     yield same_best_beta(
         "The best β does not depend on N", by_samples.profiles, f"N = {listed(by_samples.values, 'd')}"
     )
-    yield Claim.open(
+    yield open_claim(
         "Sampling noise in the losses explains how it moves with N",
         paper="not studied",
         ours=f"1/√(1/(π²(d−2)) + 1/(4N)) = {listed(by_samples.finite_sample_beta, '.1f')}",
@@ -80,7 +91,7 @@ def of_size_sweeps(result: SizeSweeps) -> Iterator[Claim]:
         met=all(map(near, [profile.best_beta for profile in by_samples.profiles], by_samples.finite_sample_beta)),
     )
     betas = [profile.best_beta for profile in by_d.profiles]
-    yield Claim.stated(
+    yield stated_claim(
         "The best β grows with d",
         paper="grows",
         ours=f"d = {listed(by_d.values, 'd')}: {listed(betas, 'g')}",
@@ -88,7 +99,7 @@ def of_size_sweeps(result: SizeSweeps) -> Iterator[Claim]:
         met=all(a < b for a, b in pairwise(betas)),
     )
     losses = [profile.loss.mean for profile in by_n.profiles]
-    yield Claim.stated(
+    yield stated_claim(
         "More perceptrons give a lower loss",
         paper="falls",
         ours=f"{n_cases}: {listed(losses)}",
@@ -103,7 +114,7 @@ def of_teachers(result: Teachers) -> Iterator[Claim]:
     )
     losses = [profile.loss.mean for profile in result.profiles]
     centre = sum(losses) / len(losses)
-    yield Claim.stated(
+    yield stated_claim(
         "The lowest loss does not depend on the teacher",
         paper="one loss",
         ours=f"{min(losses):.3f} to {max(losses):.3f}",
@@ -115,14 +126,14 @@ def of_teachers(result: Teachers) -> Iterator[Claim]:
 def of_best_betas(result: BestBetas) -> Iterator[Claim]:
     formula = f"d = {listed(result.d, 'd')}: {listed(result.theory_beta, '.1f')}"
     gap = max(abs(found / theory - 1) for found, theory in zip(result.xi_maximiser, result.theory_beta, strict=True))
-    yield Claim.stated(
+    yield stated_claim(
         "ξ is highest at π·√(d−2)",
         paper="equal",
         ours=f"a search differs by at most {gap:.3%}",
         criterion=f"within {_SEARCH_TOLERANCE:.1%}",
         met=gap <= _SEARCH_TOLERANCE,
     )
-    yield Claim.stated(
+    yield stated_claim(
         "The measured best β is π·√(d−2)",
         paper=formula,
         ours=f"{listed(result.measured_beta, 'g')} (training); {listed(result.measured_test_beta, 'g')} (test)",
@@ -134,7 +145,7 @@ def of_best_betas(result: BestBetas) -> Iterator[Claim]:
 def of_mnist_parity(result: RawAndCentred[BothArithmetics]) -> Iterator[Claim]:
     both, cases = [result.raw, result.centred], "raw, centred"
     for pixels, profile in [("raw", result.raw.floating), ("centred", result.centred.floating)]:
-        yield Claim.stated(
+        yield stated_claim(
             f"The position of the minimum, {pixels} pixels",
             paper=f"β ≈ {_FIGURE_7_BETA}",
             ours=f"{profile.best_beta:g}",
@@ -154,7 +165,7 @@ def of_mnist_tasks(result: RawAndCentred[dict[str, MeanProfile]]) -> Iterator[Cl
 
 def _beats_best_single(profiles: Sequence[MeanProfile], cases: str) -> Claim:
     losses, singles = [p.loss.mean for p in profiles], [p.best_single_test_loss.mean for p in profiles]
-    return Claim.stated(
+    return stated_claim(
         "At a finite β the ensemble beats its best perceptron",
         paper="lower loss",
         ours=f"{cases}: {listed(losses)} against {listed(singles)}",
@@ -165,7 +176,7 @@ def _beats_best_single(profiles: Sequence[MeanProfile], cases: str) -> Claim:
 
 def _generalises(profiles: Sequence[MeanProfile], cases: str) -> Claim:
     train, test = [p.best_beta for p in profiles], [p.best_test_beta for p in profiles]
-    return Claim.stated(
+    return stated_claim(
         "Training and test loss are lowest at the same β",
         paper="one β",
         ours=f"{cases}: {listed(train, 'g')} (training); {listed(test, 'g')} (test)",
@@ -176,7 +187,7 @@ def _generalises(profiles: Sequence[MeanProfile], cases: str) -> Claim:
 
 def _of_hardware(results: Sequence[BothArithmetics], cases: str) -> Iterator[Claim]:
     gaps = [both.bit_exact.loss.mean - both.floating.loss.mean for both in results]
-    yield Claim.open(
+    yield open_claim(
         "The chip's arithmetic keeps the float loss",
         paper="not studied",
         ours=f"{cases}: {listed(gaps, '+.3f')}",
@@ -184,7 +195,7 @@ def _of_hardware(results: Sequence[BothArithmetics], cases: str) -> Iterator[Cla
         met=all(abs(gap) <= _BIT_EXACT_TOLERANCE for gap in gaps),
     )
     if mismatches := [both.chip.mismatches for both in results if both.chip is not None]:
-        yield Claim.open(
+        yield open_claim(
             "The chip gives the bit-exact model's results",
             paper="not studied",
             ours=f"{cases}: {listed(mismatches, 'd')} mismatches",

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from . import assumptions, claims, descent, gaussian, hardware, mnist, networks, outlook_claims, readings
+from .profiles import BothArithmetics
 from .study import Study
 from .verdicts import Claim
 
@@ -16,12 +17,18 @@ class _Experiment(NamedTuple):
     judge: Callable[[Any], Iterable[Claim]]
     assume: Callable[[Study], list[str]]
     needs_mnist: bool = False
+    confirmed: Callable[[Any], list[BothArithmetics]] = lambda numbers: []
+    """The curves that a chip can confirm."""
 
 
 _EXPERIMENTS = {
     "2": _Experiment("Single perceptrons", gaussian.single_losses, claims.of_single_losses, assumptions.of_dimensions),
     "3": _Experiment(
-        "Loss against β", gaussian.teacher_profiles, claims.of_teacher_profiles, assumptions.of_teacher_profiles
+        "Loss against β",
+        gaussian.teacher_profiles,
+        claims.of_teacher_profiles,
+        assumptions.of_teacher_profiles,
+        confirmed=lambda numbers: numbers.profiles,
     ),
     "4": _Experiment("Varying n, N and d", gaussian.size_sweeps, claims.of_size_sweeps, assumptions.of_size_sweeps),
     "5": _Experiment("Ten teachers", gaussian.ten_teachers, claims.of_teachers, assumptions.of_teachers),
@@ -29,7 +36,12 @@ _EXPERIMENTS = {
         "The best β and its formula", gaussian.best_betas, claims.of_best_betas, assumptions.of_dimensions
     ),
     "7": _Experiment(
-        "MNIST, even or odd", mnist.mnist_parity, claims.of_mnist_parity, assumptions.of_mnist_parity, needs_mnist=True
+        "MNIST, even or odd",
+        mnist.mnist_parity,
+        claims.of_mnist_parity,
+        assumptions.of_mnist_parity,
+        needs_mnist=True,
+        confirmed=lambda numbers: [numbers.raw, numbers.centred],
     ),
     "8": _Experiment(
         "Three MNIST tasks", mnist.mnist_tasks, claims.of_mnist_tasks, assumptions.of_mnist_tasks, needs_mnist=True
@@ -66,6 +78,8 @@ class Finding:
     claims: list[Claim]
     assumed: list[str]
     """The settings of this figure that the paper's main text does not give."""
+    mismatches: int | None
+    """The values in which the study's chip differed from the reference. None if no chip took part."""
 
 
 def chosen_figures(study: Study, figures: Iterable[str] = ()) -> list[str]:
@@ -85,4 +99,6 @@ def reproduce(figure: str | int, study: Study | None = None) -> Finding:
     [name] = chosen_figures(study, [str(figure)])
     experiment = _EXPERIMENTS[name]
     numbers = experiment.measure(study)
-    return Finding(experiment.title, numbers, list(experiment.judge(numbers)), experiment.assume(study))
+    chips = [both.chip for both in experiment.confirmed(numbers) if both.chip is not None]
+    mismatches = sum(chip.mismatches for chip in chips) if chips else None
+    return Finding(experiment.title, numbers, list(experiment.judge(numbers)), experiment.assume(study), mismatches)

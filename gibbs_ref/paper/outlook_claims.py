@@ -6,7 +6,7 @@ from .descent import Pretraining
 from .hardware import HardwareCosts
 from .networks import RicherMembers
 from .readings import Merging, MiniBatches, Population
-from .verdicts import BEATS_BEST, LOSS_TOLERANCE, Claim, beats, listed
+from .verdicts import BEATS_BEST, LOSS_TOLERANCE, Claim, beats, listed, open_claim, stated_claim
 
 _FULL_AGREEMENT = 0.99
 _SMALL_BATCH_SHARE = 1 / 8
@@ -15,7 +15,7 @@ _EARLY_SHARE = 1 / 20
 
 def of_merging(result: Merging) -> Iterator[Claim]:
     merged, ensemble = result.merged_accuracy.mean[-1], result.ensemble_accuracy.mean[-1]
-    yield Claim.stated(
+    yield stated_claim(
         "One merged perceptron can stand in for the ensemble",
         paper="approximately",
         ours=f"accuracy {merged:.3f} against {ensemble:.3f}; same class on {result.agreement.mean[-1]:.1%}",
@@ -26,7 +26,7 @@ def of_merging(result: Merging) -> Iterator[Claim]:
 
 def of_population(result: Population) -> Iterator[Claim]:
     first, *_, last = result.agreement.mean
-    yield Claim.stated(
+    yield stated_claim(
         "A population with equal votes approaches the ensemble",
         paper="equal in the limit",
         ours=f"same class on {first:.1%} with {result.size[0]} voters, {last:.1%} with {result.size[-1]:,}",
@@ -39,7 +39,7 @@ def of_mini_batches(result: MiniBatches) -> Iterator[Claim]:
     sizes, single = result.batch_size, result.best_single_test_loss.mean
     small = sum(size <= sizes[-1] * _SMALL_BATCH_SHARE for size in sizes) - 1
     losses = [result.shared_batch_test_loss.mean[small], result.own_batch_test_loss.mean[small]]
-    yield Claim.open(
+    yield open_claim(
         "With losses from a mini-batch, the ensemble still beats its best perceptron",
         ours=f"batch of {sizes[small]}, shared or each its own: {listed(losses)} against {single:.3f}",
         criterion=BEATS_BEST,
@@ -51,7 +51,7 @@ def of_richer_members(result: RicherMembers) -> Iterator[Claim]:
     for family in ("multilayer", "convolutional"):
         profiles = [by_family[family] for by_family in result.profiles.values()]
         losses, singles = [p.loss.mean for p in profiles], [p.best_single_test_loss.mean for p in profiles]
-        yield Claim.open(
+        yield open_claim(
             f"An ensemble of random {family} networks beats its best member",
             ours=f"{', '.join(result.profiles)}: {listed(losses)} against {listed(singles)}",
             criterion=BEATS_BEST,
@@ -67,7 +67,7 @@ def of_pretraining(result: Pretraining) -> Iterator[Claim]:
         ("The head start lasts", -1),
     ]:
         merged, random = result.merged_start.test_loss.mean[index], result.random_start.test_loss.mean[index]
-        yield Claim.open(
+        yield open_claim(
             claim,
             ours=f"after {seen[index]} samples: {merged:.3f} against {random:.3f} from a random start",
             criterion=BEATS_BEST,
@@ -77,8 +77,8 @@ def of_pretraining(result: Pretraining) -> Iterator[Claim]:
 
 def of_hardware_costs(result: HardwareCosts) -> Iterator[Claim]:
     losses = [step.mean for step in result.steps.values()]
-    yield Claim.open(
-        "No step to hardware costs much",
+    yield open_claim(
+        "No step from floating point to the chip costs much",
         paper="not studied",
         ours="; ".join(f"{name} {step.mean:.3f}" for name, step in result.steps.items()),
         criterion=f"none over {LOSS_TOLERANCE} above the first",

@@ -20,7 +20,7 @@ from ..spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, SEED_BITS, TALLY_M
 SWEEP = (1 / 16, 1 / 4, 1, 4)
 # With only 100 perceptrons, curves differ widely between seeds.
 MNIST_SEED_FACTOR = 4
-_LEAST_SIZE = 16
+LEAST_SIZE = 16
 _MAX_SEEDS = 1000
 _DIGITS = 10
 
@@ -48,8 +48,8 @@ class Study:
     def __post_init__(self) -> None:
         for name, low, high in [
             ("features", 60, MAX_FEATURES // 4),  # the formula needs a twentieth of it to be 3 or more
-            ("perceptrons", _LEAST_SIZE, MAX_PERCEPTRONS // 4),
-            ("samples", _LEAST_SIZE, TALLY_MAX),
+            ("perceptrons", LEAST_SIZE, MAX_PERCEPTRONS // 4),
+            ("samples", LEAST_SIZE, TALLY_MAX),
             ("planes", 1, MAX_PLANES),
             ("seed", 0, (1 << SEED_BITS) - MNIST_SEED_FACTOR * _MAX_SEEDS),
             ("seeds", 1, _MAX_SEEDS),

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 from .summary import MeanProfile
 
@@ -26,13 +25,17 @@ class Claim:
     verdict: str
     """`agrees` or `disagrees` with the paper. Where the paper has no result, `holds` or `fails`."""
 
-    @classmethod
-    def stated(cls, claim: str, *, paper: str, ours: str, criterion: str, met: bool) -> Self:
-        return cls(claim, paper, ours, criterion, "agrees" if met else "disagrees")
+    @property
+    def stands(self) -> bool:
+        return self.verdict in ("agrees", "holds")
 
-    @classmethod
-    def open(cls, claim: str, *, paper: str = "left open", ours: str, criterion: str, met: bool) -> Self:
-        return cls(claim, paper, ours, criterion, "holds" if met else "fails")
+
+def stated_claim(claim: str, *, paper: str, ours: str, criterion: str, met: bool) -> Claim:
+    return Claim(claim, paper, ours, criterion, "agrees" if met else "disagrees")
+
+
+def open_claim(claim: str, *, paper: str = "left open", ours: str, criterion: str, met: bool) -> Claim:
+    return Claim(claim, paper, ours, criterion, "holds" if met else "fails")
 
 
 def near(beta: float, target: float) -> bool:
@@ -58,7 +61,7 @@ def same_best_beta(claim: str, profiles: Sequence[MeanProfile], cases: str) -> C
     def shown(betas: list[float]) -> str:
         return listed(betas, "g") if len(betas) <= 5 else f"{min(betas):g} to {max(betas):g}"
 
-    return Claim.stated(
+    return stated_claim(
         claim,
         paper="one β",
         ours=f"{cases}: {shown(train)} (training); {shown(test)} (test)",

@@ -165,6 +165,7 @@ def test_the_chips_losses_are_its_own(digits):
     assert chip.test_loss == pytest.approx(1 - np.array(chip.reference_test_loss))
     assert chip.mismatches == 5 * len(digits.test)
     assert finding.claims[-1].verdict == "fails"
+    assert finding.mismatches == 2 * chip.mismatches
 
 
 @pytest.mark.parametrize(

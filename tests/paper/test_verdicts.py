@@ -121,7 +121,7 @@ def hardware(loss=0.2):
 )
 def test_a_claim_falls_when_its_numbers_change(judge, change, fallen):
     def failing(judged):
-        return [claim.claim for claim in judged if claim.verdict in ("disagrees", "fails")]
+        return [claim.claim for claim in judged if not claim.stands]
 
     assert failing(judge()) == []
     found = failing(judge(**change))
