@@ -11,6 +11,8 @@ from platformdirs import user_cache_path
 
 from gibbs_hw.verilog import ToolError
 
+_FINISHED = ".finished"
+
 
 def cache_root() -> Path:
     return Path(os.environ.get("GIBBS_CACHE") or user_cache_path("gibbs-ensemble")).absolute()
@@ -20,10 +22,16 @@ def content_key(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:20]
 
 
+def finished_folder(name: str) -> Path | None:
+    """The folder of this name, if it has been filled."""
+    folder = cache_root() / name
+    return folder if (folder / _FINISHED).exists() else None
+
+
 def cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
     """The folder of this name, after `fill` has once run to its end in it."""
     folder = cache_root() / name
-    finished = folder / ".finished"
+    finished = folder / _FINISHED
     if finished.exists():
         return folder
     try:

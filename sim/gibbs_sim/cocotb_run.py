@@ -33,7 +33,7 @@ def _simulator(verilog: str, top: str) -> Path:
         "design.v": verilog,
         "main.cpp": (config.share_dir / "lib/verilator/verilator.cpp").read_text(encoding="utf-8"),
     }
-    flags = ["--top-module", top, "--vpi", "--timescale", "1ns/1ns", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
+    flags = ["--vpi", "--timescale", "1ns/1ns", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
     # Found again at run time through LD_LIBRARY_PATH, so that one build serves any environment.
     library = config.libs_dir / "libcocotbvpi_verilator.so"
     flags += ["-LDFLAGS", "-L.. -lcocotbvpi_verilator -Wl,--allow-shlib-undefined -static-libstdc++ -static-libgcc"]

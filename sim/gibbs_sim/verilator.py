@@ -9,12 +9,12 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from gibbs_hw.verilog import ToolError
 
-from .cache import cached_folder, content_key
+from .cache import cached_folder, content_key, finished_folder
 
 OLDEST = "5.036"  # cocotb 2 needs it
 _HOW_TO_INSTALL = (
@@ -22,6 +22,8 @@ _HOW_TO_INSTALL = (
     "`conda install -c conda-forge verilator`, or as https://verilator.org/guide/latest/install.html describes."
 )
 _COMMON_FLAGS = ("--cc", "--exe", "--build", "-O3", "--prefix", "Vtop", "-Wno-lint", "-Wno-style")
+# The same for every design, and slower to compile than a small one.
+_RUNTIME_OBJECTS = "verilated*.o"
 _log = logging.getLogger(__name__)
 
 
@@ -88,10 +90,24 @@ def find_verilator() -> Verilator:
     return found
 
 
+def _copy_runtime(source: Path, target: Path) -> None:
+    for file in source.glob(_RUNTIME_OBJECTS):
+        shutil.copy(file, target)
+
+
+def _restore_runtime(name: str, objects: Path) -> list[str]:
+    """Put Verilator's own compiled code in place, if it is cached, and return the flags that make it stay."""
+    objects.mkdir()
+    if cached := finished_folder(name):
+        _copy_runtime(cached, objects)
+    return [flag for file in objects.iterdir() for flag in ("-MAKEFLAGS", f"--old-file={file.name}")]
+
+
 def build(sources: Mapping[str, str], flags: Sequence[str], product: str, *, libraries: Sequence[Path] = ()) -> Path:
     """Compile the sources (file name → text) into the file `product`, unless the same build is in the cache."""
     verilator = find_verilator()
     flags = [*_COMMON_FLAGS, *flags, "-o", product, *sources]
+    runtime = f"runtimes/{content_key(str(verilator), *flags)}"
 
     def compile_into(folder: Path) -> None:
         _log.info("Compiling the simulator with Verilator %s; later runs reuse it", verilator.version)
@@ -101,10 +117,13 @@ def build(sources: Mapping[str, str], flags: Sequence[str], product: str, *, lib
                 Path(work, name).write_text(text, encoding="utf-8")
             for library in libraries:
                 shutil.copy(library, work)
-            finished = verilator.run(*flags, "-j", str(os.cpu_count() or 1), cwd=Path(work))
+            objects = Path(work, "obj_dir")
+            reuse = _restore_runtime(runtime, objects)
+            finished = verilator.run(*flags, *reuse, "-j", str(os.cpu_count() or 1), cwd=Path(work))
             if finished.returncode:
                 raise ToolError(f"Verilator could not build the simulator:\n{finished.stderr[-3000:]}")
-            shutil.move(Path(work, "obj_dir", product), folder / product)
+            cached_folder(runtime, partial(_copy_runtime, objects))
+            shutil.move(objects / product, folder / product)
 
     key = content_key(str(verilator), *flags, *sources.values(), *(library.read_bytes().hex() for library in libraries))
     return cached_folder(f"builds/{key}", compile_into) / product
