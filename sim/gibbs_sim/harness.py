@@ -30,12 +30,13 @@ _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "open_trace": (None, [c_char_p]),
     "record": (None, [c_int]),
 }
-_FLAGS = (
-    *("--top-module", DEFAULT_NAME, "--x-assign", "fast", "--x-initial", "fast", "--timescale", "1ns/1ns"),
+LIBRARY_FLAGS = (
+    *("--x-assign", "fast", "--x-initial", "fast", "--timescale", "1ns/1ns"),
     *("-CFLAGS", "-fPIC -fvisibility=hidden", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),
     # The compiler may be newer than the C++ library that Python has loaded.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL"),
 )
+_FLAGS = ("--top-module", DEFAULT_NAME, *LIBRARY_FLAGS)
 _TRACE_FLAGS = ("--trace", "--trace-depth", "1", "--trace-max-width", "4096")
 
 
