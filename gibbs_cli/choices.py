@@ -1,13 +1,16 @@
 """Turn the shared options into data, a core, a model and an engine."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.files import check_writable
 
-from .options import CORE_SIZES
+from .options import CORE_SIZES, SERIAL
 
 _DEFAULT_PERCEPTRONS = 1024
 _DEFAULT_PLANES = 4
@@ -51,8 +54,32 @@ def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpe
     return core
 
 
-def chosen_model(options: Namespace, data: Dataset) -> Model:
-    """A model that has learned nothing yet. Settings that were not given stay within the core's capacity."""
+@contextmanager
+def attached_board(options: Namespace) -> Iterator[Driver | None]:
+    """The board of --engine serial:PORT, or None for another engine. A core that the options name must be its own."""
+    if not (options.engine or "").startswith(SERIAL):
+        yield None
+        return
+    with Driver(SerialLink(options.engine.removeprefix(SERIAL))) as board:
+        asked = (vars(PRESETS[options.preset]) if options.preset else {}) | _given_sizes(options)
+        if others := [
+            f"--{size.replace('_', '-')} {held}, not {value}"
+            for size, value in asked.items()
+            if (held := getattr(board.core, size)) != value
+        ]:
+            raise InputError(f"the board's core was built with {'; '.join(others)}: leave out the core's options")
+        yield board
+
+
+def _check_board_holds(board: Driver, settings: Settings) -> None:
+    try:
+        board.core.check_holds(settings)
+    except InputError as error:
+        raise InputError(f"the board is too small: {error}; `gibbs synth --board` builds a larger core") from None
+
+
+def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
+    """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
     encoder = options.encoder or "planes"
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
@@ -62,7 +89,7 @@ def chosen_model(options: Namespace, data: Dataset) -> Model:
         raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
 
     preset = getattr(options, "preset", None)
-    capacity = (vars(PRESETS[preset]) if preset else {}) | _given_sizes(options)
+    capacity = vars(board.core) if board else (vars(PRESETS[preset]) if preset else {}) | _given_sizes(options)
     perceptrons = PRESETS[preset].max_perceptrons if preset else _DEFAULT_PERCEPTRONS
     model = new_model(
         data.train,
@@ -75,12 +102,18 @@ def chosen_model(options: Namespace, data: Dataset) -> Model:
         positive=options.positive,
         **{name: capacity[name] for name in ["max_features"] if name in capacity},
     )
-    chosen_core(options, model.settings)
+    if board:
+        _check_board_holds(board, model.settings)
+    else:
+        chosen_core(options, model.settings)
     return model
 
 
-def open_engine(options: Namespace, settings: Settings) -> Engine:
+def open_engine(options: Namespace, settings: Settings, board: Driver | None = None) -> Engine:
     """The engine of --engine, which is big enough for the settings. Close it after use."""
+    if board:
+        _check_board_holds(board, settings)
+        return board
     core = chosen_core(options, settings)
     if options.engine == "float":
         return FloatEngine()

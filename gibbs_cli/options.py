@@ -15,6 +15,7 @@ CORE_SIZES = {
     "max_classes": "the most classes",
 }
 CHIP_ENGINES = ("verilator", "cocotb")
+SERIAL = "serial:"
 
 
 def positive_int(text: str) -> int:
@@ -65,9 +66,22 @@ def add_core(parser: ArgumentParser) -> None:
         group.add_argument(f"--{size.replace('_', '-')}", type=positive_int, metavar="N", help=meaning)
 
 
-def add_engine(parser: ArgumentParser, *, chip_only: bool = False, default: str | None = None) -> None:
+def add_engine(
+    parser: ArgumentParser, *, chip_only: bool = False, boards: bool = False, default: str | None = None
+) -> None:
     engines = CHIP_ENGINES if chip_only else ("ref", "float", *CHIP_ENGINES)
-    parser.add_argument("--engine", choices=engines, default=default, help=f"default: {default or engines[0]}")
+    if not boards:
+        parser.add_argument("--engine", choices=engines, default=default, help=f"default: {default or engines[0]}")
+        return
+    names = f"{', '.join(engines)} or {SERIAL}PORT"
+
+    def engine(text: str) -> str:
+        if text not in engines and not (text.startswith(SERIAL) and text != SERIAL):
+            raise ArgumentTypeError(f"needs {names}, not {text!r}")
+        return text
+
+    meaning = f"{names}, a board as in {SERIAL}/dev/ttyUSB0 (default: {default or engines[0]})"
+    parser.add_argument("--engine", type=engine, default=default, help=meaning)
 
 
 def add_waves(parser: ArgumentParser) -> None:

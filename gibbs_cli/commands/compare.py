@@ -1,42 +1,47 @@
 import logging
 from argparse import ArgumentParser, Namespace
 
-from ..options import add_core, add_data, add_engine, add_settings, add_waves
+from ..options import SERIAL, add_core, add_data, add_engine, add_settings, add_waves
 from ..output import DONE, FAILED, report
 from ..progress import ProgressBars
 
-HELP = "learn and predict on the simulated chip and on the reference, and compare every value"
+HELP = "learn and predict on the chip, simulated or on a board, and on the reference, and compare every value"
 
 _log = logging.getLogger(__name__)
 
 
 def add_options(parser: ArgumentParser) -> None:
     add_data(parser)
-    add_engine(parser, chip_only=True, default="verilator")
+    add_engine(parser, chip_only=True, boards=True, default="verilator")
     add_waves(parser)
     add_settings(parser)
     add_core(parser)
 
 
 def run(options: Namespace) -> int:
+    from gibbs_ref import InputError
     from gibbs_ref.compare import compare
     from gibbs_sim import simulate
     from gibbs_sim.waves import check_waves_path, write_waves
 
-    from ..choices import check_output, chosen_core, chosen_data, chosen_model
+    from ..choices import attached_board, check_output, chosen_core, chosen_data, chosen_model
     from ..facts import compare_report
 
     if options.waves:
+        if options.engine.startswith(SERIAL):
+            raise InputError("--waves needs a simulator: a board gives no trace")
         check_waves_path(options.waves)
         check_output(options.waves, options.data, options.test)
     data = chosen_data(options)
-    model = chosen_model(options, data)
-    core = chosen_core(options, model.settings)
-    with simulate(core, options.engine) as chip:
-        comparison = compare(model, chip, data.train, data.held_out, progress=ProgressBars())
+    with attached_board(options) as board:
+        model = chosen_model(options, data, board)
+        with board or simulate(chosen_core(options, model.settings), options.engine) as chip:
+            comparison = compare(model, chip, data.train, data.held_out, progress=ProgressBars())
     if options.waves:
-        write_waves(core, comparison.model, data.train, data.held_out, options.waves)
+        write_waves(chip.core, comparison.model, data.train, data.held_out, options.waves)
     facts, rows = compare_report(comparison, chip, data.held_out)
+    if board:
+        rows["cycles a sample"] = rows["cycles a sample"].replace("simulated", "counted by the board, UART included")
     if data.test is None:
         rows["accuracy"] += " on the training samples"
     report(options, facts, rows | {"waves": options.waves})

@@ -17,7 +17,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
     add_limit(parser)
-    add_engine(parser)
+    add_engine(parser, boards=True)
     add_core(parser)
 
 
@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
     from gibbs_ref.labels import UNKNOWN_CLASS
     from gibbs_ref.learner import accuracy
 
-    from ..choices import check_output, chosen_data, open_engine
+    from ..choices import attached_board, check_output, chosen_data, open_engine
     from ..facts import share
     from ..label_table import label_table
 
@@ -41,7 +41,7 @@ def run(options: Namespace) -> int:
         raise InputError(f"{options.model} was learned {'with' if model.is_float else 'without'} --engine float")
     model.encoder.encode(samples.x[:1])
 
-    with open_engine(options, model.settings) as engine:
+    with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
         prediction = Learner(model, engine, progress=ProgressBars()).decide(samples)
     table = label_table(model.labels.of(prediction.classes).tolist())
     facts = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}

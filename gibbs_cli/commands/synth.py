@@ -4,36 +4,71 @@ from pathlib import Path
 from ..options import add_core
 from ..output import DONE, FAILED, report
 
-HELP = "synthesise and route the core with Yosys and nextpnr"
+HELP = "synthesise and route the core with Yosys and nextpnr, or build a board's bitstream"
+
+_BITSTREAM_FOLDER = Path("gibbs-build")
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--device", help="ecp5-25f, ecp5-45f or ecp5-85f (default: 25f if the core fits, else 85f)")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("--board", help="ulx3s-85f (default preset: small) or icebreaker (tiny)")
+    target.add_argument(
+        "--device",
+        help="ecp5-25f, -45f or -85f; ice40-up5k, -hx1k, -hx8k or -lp8k; xc7a35t, xc7a100t, xc7a200t or xc7z020, "
+        "which are not routed (default: ecp5-25f if the core fits, else ecp5-85f)",
+    )
     parser.add_argument("--no-route", action="store_true", help="stop after synthesis")
-    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="keep the netlist, logs and reports here")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="DIR",
+        help=f"keep the netlist, logs and reports here (default for a bitstream: {_BITSTREAM_FOLDER})",
+    )
     add_core(parser)
 
 
 def run(options: Namespace) -> int:
     from dataclasses import asdict
 
+    from gibbs_hw.board.bitstream import build_bitstream
+    from gibbs_hw.board.packets import BAUD
+    from gibbs_hw.devices import XILINX7, find_board
     from gibbs_hw.synth import synthesise
 
     from ..choices import chosen_core
     from ..facts import describe_core
 
-    core = chosen_core(options)
-    result = synthesise(core, options.device, route=not options.no_route, folder=options.output)
+    route = not options.no_route
+    board_facts: dict[str, object] = {}
+    board_rows: dict[str, object] = {}
+    if options.board is None:
+        core = chosen_core(options)
+        result = synthesise(core, options.device, route=route, folder=options.output)
+    else:
+        board = find_board(options.board)
+        options.preset = options.preset or board.preset
+        core = chosen_core(options)
+        built = build_bitstream(core, board.name, options.output or (_BITSTREAM_FOLDER if route else None), route=route)
+        result, board_facts = built.synthesis, {"board": board.name}
+        if built.bitstream:
+            board_facts |= {"clock_mhz": built.clock_mhz, "baud": BAUD, "bitstream": str(built.bitstream)}
+            board_rows = {"runs at": f"{built.clock_mhz:g} MHz, {BAUD:,} baud", "bitstream": built.bitstream}
+
     device, used = result.device, asdict(result.used)
     facts = {"device": device.name, "fits": result.fits, **used, "xnor_bits_per_cycle": core.xnor_bits_per_cycle}
-    if result.fmax_mhz is not None:
-        facts["fmax_mhz"] = result.fmax_mhz
-    titles = {"lut4": "LUT4", "ff": "flip-flops", "bram": "RAM blocks", "dsp": "multipliers"}
+    known = {"logic_cells": result.logic_cells, "fmax_mhz": result.fmax_mhz, "problem": result.problem}
+    facts |= {key: value for key, value in known.items() if value is not None} | board_facts
+    luts = "LUT6" if device.family is XILINX7 else "LUT4"
+    titles = {"lut4": luts, "ff": "flip-flops", "bram": "RAM blocks", "dsp": "multipliers"}
+    clock = result.fmax_mhz and f"up to {result.fmax_mhz:.1f} MHz (routed)"
     rows = {
         "core": describe_core(core),
-        "device": device.name,
+        "device": device.name + (f" on {options.board}, with the UART bridge" if options.board else ""),
         **{title: f"{used[key]:,} of {getattr(device.capacity, key):,}" for key, title in titles.items()},
-        "clock": result.fmax_mhz and f"{result.fmax_mhz:.1f} MHz (routed)",
+        "logic cells": result.logic_cells and f"{result.logic_cells:,} of {device.capacity.lut4:,}",
+        "clock": clock if device.family.router else "unknown: these are Yosys's counts, and Xilinx is not routed",
+        **board_rows,
         "does not fit": result.problem,
     }
     report(options, facts, rows)

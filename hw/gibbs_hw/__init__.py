@@ -1,8 +1,10 @@
 """The hardware: Amaranth gateware, registers and frames, the host driver, Verilog export and synthesis."""
 
+from .board.connection import PortError
+from .board.serial_link import SerialLink
 from .driver import Driver
 from .gateware.core import GibbsCore
 from .link import CoreError, Link
 from .spec import PRESETS, CoreSpec
 
-__all__ = ["PRESETS", "CoreError", "CoreSpec", "Driver", "GibbsCore", "Link"]
+__all__ = ["PRESETS", "CoreError", "CoreSpec", "Driver", "GibbsCore", "Link", "PortError", "SerialLink"]

@@ -1,5 +1,6 @@
 """Simulation: Verilator builds, cocotb benches and the fast harness."""
 
+from .board import SimulatedBoard
 from .engines import simulate
 
-__all__ = ["simulate"]
+__all__ = ["SimulatedBoard", "simulate"]
