@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..spec import CoreSpec
 from . import layouts
 from .pipeline import delayed, registered
-from .popcount import Popcount
+from .popcount import Popcount, popcount_latency
 
 
 def lane_row(core: CoreSpec) -> data.StructLayout:
@@ -25,6 +25,10 @@ def lane_row(core: CoreSpec) -> data.StructLayout:
     )
 
 
+def array_latency(core: CoreSpec) -> int:
+    return popcount_latency(core.word_bits) + 2
+
+
 class Array(wiring.Component):
     """Takes a word a cycle, with its `marks`. A group's words must come without a gap.
 
@@ -34,8 +38,7 @@ class Array(wiring.Component):
 
     def __init__(self, core: CoreSpec) -> None:
         self._core = core
-        self._popcount = Popcount(core.lanes, core.word_bits)
-        self.latency = self._popcount.latency + 2
+        self.latency = array_latency(core)
         super().__init__(
             {
                 "word": In(core.word_bits),
@@ -49,7 +52,7 @@ class Array(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, sums = self._core, self.sums
-        m.submodules.popcount = popcount = self._popcount
+        m.submodules.popcount = popcount = Popcount(core.lanes, core.word_bits)
         m.d.comb += [popcount.word.eq(self.word), popcount.window.eq(self.window)]
         marks = delayed(m, self.marks, popcount.latency, reset=True)
         summed = registered(m, marks, reset=True)

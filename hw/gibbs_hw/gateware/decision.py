@@ -24,6 +24,10 @@ def norm_write(core: CoreSpec) -> data.StructLayout:
     )
 
 
+def decision_latency(core: CoreSpec) -> int:
+    return ram_latency(core.max_classes) + Scale.latency + 4
+
+
 class Decision(wiring.Component):
     """Takes a class's sum a cycle, and gives its score as a `result` beat `latency` cycles later.
 
@@ -33,7 +37,7 @@ class Decision(wiring.Component):
 
     def __init__(self, core: CoreSpec) -> None:
         self._core = core
-        self.latency = ram_latency(core.max_classes) + Scale.latency + 4
+        self.latency = decision_latency(core)
         super().__init__(
             {
                 "norm": In(norm_write(core)),

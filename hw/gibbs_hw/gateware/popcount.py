@@ -9,6 +9,7 @@ second term is counted once for all lanes, and the third is a constant of the pe
 """
 
 from collections import defaultdict
+from itertools import zip_longest
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Value
@@ -24,13 +25,21 @@ Columns = dict[int, list[Value]]
 """For each power of two, the bits of that weight. One value holds the same bit of every lane."""
 
 
-def _tree_levels(bits: int) -> int:
-    heights, levels = [bits], 0
+def tree_size(word_bits: int) -> tuple[int, int]:
+    """The levels and the full adders of one lane's tree."""
+    heights, levels, total = [ceil_div(word_bits, 2)], 0, 0
     while max(heights) > 2:
         adders = [height // 3 for height in heights]
-        heights = [h - 2 * own + below for h, own, below in zip([*heights, 0], [*adders, 0], [0, *adders], strict=True)]
-        levels += 1
-    return levels
+        below = [0, *adders]
+        heights = [
+            height - 2 * own + carried for height, own, carried in zip_longest(heights, adders, below, fillvalue=0)
+        ]
+        levels, total = levels + 1, total + sum(adders)
+    return levels, total
+
+
+def popcount_latency(word_bits: int) -> int:
+    return 2 + ceil_div(tree_size(word_bits)[0], LEVELS_PER_STAGE)
 
 
 def _compress(m: Module, columns: Columns) -> Columns:
@@ -55,8 +64,8 @@ class Popcount(wiring.Component):
     def __init__(self, lanes: int, word_bits: int) -> None:
         self._lanes, self._word_bits = lanes, word_bits
         pairs = ceil_div(word_bits, 2)
-        self._levels = _tree_levels(pairs)
-        self.latency = 2 + ceil_div(self._levels, LEVELS_PER_STAGE)
+        self._levels, _ = tree_size(word_bits)
+        self.latency = popcount_latency(word_bits)
         super().__init__(
             {
                 "word": In(word_bits),

@@ -14,6 +14,10 @@ from .pipeline import delayed, index, named, registered
 from .ram import Ram, ram_latency
 
 
+def votes_latency(core: CoreSpec) -> int:
+    return ram_latency(core.max_rows) + 3
+
+
 class Votes(wiring.Component):
     """A row of `votes` a cycle, `latency` cycles after its `sums`. Perceptrons not in use never fire.
 
@@ -28,7 +32,7 @@ class Votes(wiring.Component):
 
     def __init__(self, core: CoreSpec) -> None:
         self._core = core
-        self.latency = ram_latency(core.max_rows) + 3
+        self.latency = votes_latency(core)
         super().__init__(
             {
                 "sums": In(lane_row(core)),

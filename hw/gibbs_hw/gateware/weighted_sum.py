@@ -14,6 +14,14 @@ from .pipeline import adder_tree, delayed, registered, step
 from .ram import Ram, ram_latency
 
 
+def _tree_levels(core: CoreSpec) -> int:
+    return (core.votes_per_cycle - 1).bit_length()
+
+
+def weighted_sum_latency(core: CoreSpec) -> int:
+    return ram_latency(core.max_rows) + _tree_levels(core) + 3
+
+
 class WeightedSum(wiring.Component):
     """Takes a row of `votes` a cycle, for all classes at once.
 
@@ -23,8 +31,7 @@ class WeightedSum(wiring.Component):
 
     def __init__(self, core: CoreSpec) -> None:
         self._core = core
-        self._tree_levels = (core.votes_per_cycle - 1).bit_length()
-        self.latency = ram_latency(core.max_rows) + self._tree_levels + 3
+        self.latency = weighted_sum_latency(core)
         super().__init__(
             {
                 "write": In(layouts.weight_write(core)),
@@ -51,7 +58,7 @@ class WeightedSum(wiring.Component):
         ]
 
         fires = delayed(m, Mux(votes.valid, votes.fires, 0), weights.latency)
-        to_row_sum = weights.latency + 1 + self._tree_levels
+        to_row_sum = weights.latency + 1 + _tree_levels(core)
         counts = delayed(m, votes.valid, to_row_sum, reset=True)
         ends = delayed(m, votes.valid & votes.last, to_row_sum, reset=True)
 
