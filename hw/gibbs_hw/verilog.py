@@ -12,6 +12,8 @@ from amaranth.lib import wiring
 
 from gibbs_ref import GibbsError
 
+from .gateware.pipeline import COPY_NAME
+
 # Amaranth's own export lets Yosys split wide constants and slices into bits, which slows simulation severalfold.
 _SCRIPT = """\
 read_rtlil <<end_of_design
@@ -27,6 +29,8 @@ write_verilog -noparallelcase
 # Amaranth adds a wire for each field of a struct or array, which nothing reads. They clutter the Verilog,
 # and Yosys 0.71 crashes when it takes the wire `x[3]` for bit 3 of `x`.
 _FIELD_ALIAS = re.compile(r"^(?:  attribute .*\n)*  wire [^\\\n]*\\\S*[.\[].*\n|^ {0,2}connect \\\S*[.\[].*\n", re.MULTILINE)
+# Yosys merges equal registers unless the process itself is marked, which Amaranth has no way to say.
+_COPY = re.compile(rf"always @\(posedge \S+ ?\)\s+\\?{COPY_NAME}\b")
 _RESERVED_WORDS = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before begin bind bins
 binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle checker class clocking cmos config const
@@ -77,4 +81,4 @@ def to_verilog(component: wiring.Component, name: str) -> str:
     )
     if finished.returncode:
         raise ToolError(f"Yosys could not write the Verilog: {finished.stderr.strip()}")
-    return finished.stdout
+    return _COPY.sub(r"(* keep *) \g<0>", finished.stdout)

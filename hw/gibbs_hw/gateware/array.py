@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from ..spec import CoreSpec
 from . import layouts
-from .pipeline import delayed, registered
-from .popcount import Popcount, popcount_latency
+from .pipeline import copied, delayed, registered
+from .popcount import BANK_LANES, Popcount, popcount_latency
 
 
 def lane_row(core: CoreSpec) -> data.StructLayout:
@@ -26,7 +26,7 @@ def lane_row(core: CoreSpec) -> data.StructLayout:
 
 
 def array_latency(core: CoreSpec) -> int:
-    return popcount_latency(core.word_bits) + 2
+    return popcount_latency(core.lanes, core.word_bits) + 2
 
 
 class Array(wiring.Component):
@@ -54,26 +54,32 @@ class Array(wiring.Component):
         core, sums = self._core, self.sums
         m.submodules.popcount = popcount = Popcount(core.lanes, core.word_bits)
         m.d.comb += [popcount.word.eq(self.word), popcount.window.eq(self.window)]
-        marks = delayed(m, self.marks, popcount.latency, reset=True)
-        summed = registered(m, marks, reset=True)
+        early = delayed(m, self.marks, popcount.latency - 1, reset=True)
+        counted = registered(m, early, reset=True)
+        summed = registered(m, counted, reset=True)
+        # Each bank steers its lanes from its own copy of the marks.
+        steering = [
+            copied(m, Cat(early.starts_group, early.starts_plane, counted.ends_group))
+            for _ in range(0, core.lanes, BANK_LANES)
+        ]
 
-        def accumulated(count: Value, shape: Shape, name: str) -> Signal:
+        def accumulated(count: Value, shape: Shape, name: str, bank: int) -> Signal:
             # Planes come highest first, so doubling at each new one gives plane b its weight.
+            starts_group, starts_plane, _ = steering[bank]
             total = Signal(shape, name=name, reset_less=True)
-            kept = Mux(marks.starts_group, 0, Mux(marks.starts_plane, total.shift_left(1), total))
+            kept = Mux(starts_group, 0, Mux(starts_plane, total.shift_left(1), total))
             m.d.sync += total.eq(kept[: shape.width] + count)
             return total
 
-        lane_shape = layouts.lane_sum_shape(core)
-        lanes = [accumulated(count, lane_shape, f"lane{lane}") for lane, count in enumerate(popcount.carries)]
-        unequal = accumulated(popcount.unequal, sums.unequal.shape(), "unequal")
+        shape = layouts.lane_sum_shape(core)
+        lanes = [accumulated(count, shape, f"lane{n}", n // BANK_LANES) for n, count in enumerate(popcount.carries)]
+        unequal = accumulated(popcount.unequal, sums.unequal.shape(), "unequal", 0)
 
-        leaving = [Signal(lane_shape, name="", reset_less=True) for _ in lanes]
+        leaving = [Signal(shape, name="", reset_less=True) for _ in lanes]
         for lane, total in enumerate(lanes):
+            *_, ends_group = steering[lane // BANK_LANES]
             behind = lane + core.votes_per_cycle
-            m.d.sync += leaving[lane].eq(
-                Mux(summed.ends_group, total, leaving[behind]) if behind < core.lanes else total
-            )
+            m.d.sync += leaving[lane].eq(Mux(ends_group, total, leaving[behind]) if behind < core.lanes else total)
         held = Signal.like(Cat(summed.first_group, summed.label, unequal), name="", reset_less=True)
         with m.If(summed.ends_group):
             m.d.sync += held.eq(Cat(summed.first_group, summed.label, unequal))

@@ -5,6 +5,8 @@ from typing import Any
 
 from amaranth import Const, Module, Mux, Signal, Value
 
+COPY_NAME = "local_copy"
+
 
 def index(count: int) -> range:
     """The shape of an index into `count` things. Never zero bits wide, which Verilog cannot say."""
@@ -22,6 +24,13 @@ def delayed(m: Module, value: Any, cycles: int, *, reset: bool = False) -> Any:
     for _ in range(cycles):
         value = registered(m, value, reset=reset)
     return value
+
+
+def copied(m: Module, value: Any) -> Any:
+    """`value`, a cycle later, in a register that synthesis must not merge with its twins."""
+    copy = Signal(value.shape(), name=COPY_NAME, reset_less=True, attrs={"keep": 1})
+    m.d.sync += copy.eq(value)
+    return copy
 
 
 def named(m: Module, value: Any, name: str = "") -> Any:

@@ -9,6 +9,7 @@ second term is counted once for all lanes, and the third is a constant of the pe
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -17,9 +18,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..spec import ceil_div
-from .pipeline import named, registered
+from .pipeline import copied, named, registered
 
 LEVELS_PER_STAGE = 2
+# Each bank of lanes has its own copy of the inputs. Without that, every input is a wire across the whole array.
+BANK_LANES = 16
 
 Columns = dict[int, list[Value]]
 """For each power of two, the bits of that weight. One value holds the same bit of every lane."""
@@ -38,8 +41,19 @@ def tree_size(word_bits: int) -> tuple[int, int]:
     return levels, total
 
 
-def popcount_latency(word_bits: int) -> int:
-    return 2 + ceil_div(tree_size(word_bits)[0], LEVELS_PER_STAGE)
+def popcount_latency(lanes: int, word_bits: int) -> int:
+    return (lanes > BANK_LANES) + 2 + ceil_div(tree_size(word_bits)[0], LEVELS_PER_STAGE)
+
+
+def _pairs(values: list[Value], filler: Value) -> Iterator[tuple[Value, Value]]:
+    return zip_longest(values[::2], values[1::2], fillvalue=filler)
+
+
+def _carries(word: Value, window: Value, lanes: int) -> Iterator[Value]:
+    """For each pair of features, the carry of every lane."""
+    weights = [window[bit : bit + lanes] for bit in range(len(word))]
+    for (x0, x1), (w0, w1) in zip(_pairs([*word], Const(0)), _pairs(weights, Const(0, lanes)), strict=True):
+        yield Mux(x0, Mux(x1, w0 & w1, w0 | ~w1), Mux(x1, ~w0 | w1, ~(w0 | w1)))
 
 
 def _compress(m: Module, columns: Columns) -> Columns:
@@ -65,7 +79,7 @@ class Popcount(wiring.Component):
         self._lanes, self._word_bits = lanes, word_bits
         pairs = ceil_div(word_bits, 2)
         self._levels, _ = tree_size(word_bits)
-        self.latency = popcount_latency(word_bits)
+        self.latency = popcount_latency(lanes, word_bits)
         super().__init__(
             {
                 "word": In(word_bits),
@@ -77,20 +91,22 @@ class Popcount(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        lanes = self._lanes
+        lanes, word_bits = self._lanes, self._word_bits
+
+        banks = [(self.word, self.window, lanes)]
+        unequal = [x0 ^ x1 for x0, x1 in _pairs([*self.word], Const(0))]
+        if lanes > BANK_LANES:
+            sizes = {first: min(BANK_LANES, lanes - first) for first in range(0, lanes, BANK_LANES)}
+            banks = [
+                (copied(m, self.word), copied(m, self.window[first : first + size + word_bits - 1]), size)
+                for first, size in sizes.items()
+            ]
+            unequal = [*registered(m, Cat(unequal))]
 
         # Working across lanes keeps the Verilog short, and lets a simulator do a whole level in a few instructions.
-        inputs = [*self.word]
-        weights = [self.window[bit : bit + lanes] for bit in range(self._word_bits)]
-        if self._word_bits % 2:
-            inputs.append(Const(0))
-            weights.append(Const(0, lanes))
-        matches = [named(m, Mux(x, w, ~w)) for x, w in zip(inputs, weights, strict=True)]
-        columns: Columns = {0: []}
-        for x0, x1, m0, m1 in zip(inputs[::2], inputs[1::2], matches[::2], matches[1::2], strict=True):
-            # The count of unequal pairs rides along as one more lane.
-            columns[0].append(registered(m, Cat(Mux(x0 ^ x1, m0 | m1, m0 & m1), x0 ^ x1)))
-
+        # The count of unequal pairs rides along as one more lane.
+        by_pair = zip(*(_carries(*bank) for bank in banks), unequal, strict=True)
+        columns: Columns = {0: [registered(m, Cat(parts)) for parts in by_pair]}
         for level in range(1, self._levels + 1):
             columns = _compress(m, columns)
             if level % LEVELS_PER_STAGE == 0 or level == self._levels:
