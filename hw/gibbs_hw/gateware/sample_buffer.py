@@ -64,7 +64,8 @@ class SampleBuffer(wiring.Component):
         m = Module()
         core, frames, beat = self._core, self.frames, self.beat
         m.submodules.words = words = Ram(core.word_bits, buffer_depth(core))
-        m.submodules.tags = tags = SyncFIFOBuffered(width=sample_tag(core).size, depth=SLOTS)
+        # One place more than needed: at a depth of 2 its addresses have no bits, which Verilog cannot say.
+        m.submodules.tags = tags = SyncFIFOBuffered(width=sample_tag(core).size, depth=SLOTS + 1)
 
         header = Signal(BEAT_BITS, reset_less=True)
         tag = Signal(sample_tag(core))
