@@ -107,7 +107,7 @@ class Control(wiring.Component):
                 m.next = "PROBE_ZEROS"
             for probe, then in [("PROBE_ZEROS", "PROBE_ONES"), ("PROBE_ONES", "PROBING")]:
                 with m.State(probe):
-                    m.d.comb += [self.probe.valid.eq(1), self.probe.payload.eq(Operation[probe])]
+                    m.d.comb += [self.probe.valid.eq(1), self.probe.payload.eq(getattr(Operation, probe))]
                     with m.If(self.probe.ready):
                         m.next = then
             with m.State("PROBING"), m.If(self.samples_idle):
