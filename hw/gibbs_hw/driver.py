@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gibbs_ref import Engine, Prediction, Settings, Tallies, TallyOverflowError
+from gibbs_ref import Engine, InputError, Prediction, Settings, Tallies, TallyOverflowError
 from gibbs_ref.engine import checked_classes, checked_samples, checked_tallies, checked_weights
 
 from . import frames, registers
@@ -41,7 +41,10 @@ class Driver(Engine):
             raise CoreError(
                 f"the core has interface version {version}, and this driver speaks {registers.INTERFACE_VERSION}"
             )
-        return CoreSpec(**{register.name.lower(): self._read(register) for register in registers.SIZE_REGISTERS})
+        try:
+            return CoreSpec(**{register.name.lower(): self._read(register) for register in registers.SIZE_REGISTERS})
+        except InputError as error:
+            raise CoreError(f"the core reports sizes that no core has: {error}") from None
 
     def configure(self, settings: Settings) -> None:
         self.core.check_holds(settings)
@@ -114,7 +117,8 @@ class Driver(Engine):
         self._wait()
         self.cycles[opcode] += (self._read(Register.CYCLES) - cycles_before) & WORD_MAX
         self.samples[opcode] += len(codes)
-        if errors := Error(self._read(Register.ERRORS)):
+        # The link has raised each refusal already, and none says anything of this batch.
+        if errors := Error(self._read(Register.ERRORS)) & ~Error.REFUSED:
             self._write(Register.ERRORS, errors.value)
             if errors == Error.OVERFLOW:
                 raise TallyOverflowError((self._read(Register.LEARNED) - learned_before) & WORD_MAX)
