@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A short trace of a few samples, with one well-named signal for each step. docs/waves.md walks through it."""
 
 import tempfile
