@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,11 @@ def core_spec() -> CoreSpec:
 def generator() -> np.random.Generator:
     """Seeded by cocotb, which gives each test a seed of its own."""
     return np.random.default_rng(random.getrandbits(64))
+
+
+def integer(bits: Iterable[Any]) -> int:
+    """The number with these bits, the lowest first."""
+    return sum(int(bit) << place for place, bit in enumerate(bits))
 
 
 async def reset(dut: Any, cycles: int = 1) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from cocotb.simtime import get_sim_time
-from cocotb.triggers import SimTimeoutError, Timer, with_timeout
+from cocotb.triggers import RisingEdge, SimTimeoutError, Timer, with_timeout
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamBus, AxiStreamSink, AxiStreamSource
 from numpy.typing import NDArray
 
@@ -38,6 +38,16 @@ async def within(cycles: int, task: str, work: Awaitable[Any]) -> Any:
         return await with_timeout(work, cycles * PERIOD_NS, "ns")
     except SimTimeoutError:
         raise CoreError(f"the core did not {task} in time") from None
+
+
+async def watch_offers(clock: Any, valid: Any, ready: Any, *payload: Any) -> None:
+    """AXI's rule for any channel: what is offered stays the same until it is taken."""
+    waiting = None
+    while True:
+        await RisingEdge(clock)
+        offered = [signal.value for signal in payload] if valid.value else None
+        assert waiting is None or offered == waiting, f"{valid._name} offered {waiting}, and then {offered}"
+        waiting = None if ready.value else offered
 
 
 class Host:

@@ -1,0 +1,88 @@
+"""Every block in one design, each with ports of its own, so that one build serves all their benches."""
+
+from typing import Any
+
+from amaranth import Module, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out, connect, flipped
+
+from gibbs_hw import CoreSpec
+from gibbs_hw.gateware.array import Array
+from gibbs_hw.gateware.axi_lite import AxiLitePort
+from gibbs_hw.gateware.buses import AXI_LITE
+from gibbs_hw.gateware.decision import Decision
+from gibbs_hw.gateware.fixed import Exp, Ratio, Scale, ratio_steps
+from gibbs_hw.gateware.popcount import Popcount
+from gibbs_hw.gateware.ram import BANK_DEPTH, Ram
+from gibbs_hw.gateware.register_file import RegisterFile
+from gibbs_hw.gateware.results import Results
+from gibbs_hw.gateware.sample_buffer import SampleBuffer
+from gibbs_hw.gateware.sequencer import Sequencer
+from gibbs_hw.gateware.strings import Strings, Xoshiro128Plus
+from gibbs_hw.gateware.tally import Tally
+from gibbs_hw.gateware.votes import Votes
+from gibbs_hw.gateware.weigher import Weigher
+from gibbs_hw.gateware.weighted_sum import WeightedSum
+
+MIN_PERIOD, DRAIN_CYCLES = 9, 14
+RAM_DEPTHS = {"shallow_ram": 5, "banked_ram": 2 * BANK_DEPTH + 3}
+RAM_PARTS, RAM_PART_BITS = 3, 5
+SCALE_DENOMINATOR_MAX, SCALE_EXTRA_BITS = 100_000, 3
+
+
+class _Registers(wiring.Component):
+    """The register file behind its AXI4-Lite port."""
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._file = RegisterFile(core)
+        self._members = {name: member for name, member in self._file.signature.members.items() if name != "access"}
+        super().__init__({"bus": In(AXI_LITE), **self._members})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.port = port = AxiLitePort()
+        m.submodules.file = self._file
+        connect(m, flipped(self.bus), port.bus)
+        connect(m, port.access, self._file.access)
+        for name, member in self._members.items():
+            outer, inner = getattr(self, name), getattr(self._file, name)
+            if member.is_signature:
+                connect(m, flipped(outer), inner)
+            else:
+                m.d.comb += inner.eq(outer) if member.flow == In else outer.eq(inner)
+        return m
+
+
+class SideBySide(wiring.Component):
+    """The port `request` of the block `tally` is `tally_request`, and so on."""
+
+    def __init__(self, core: CoreSpec) -> None:
+        steps = ratio_steps((1, 1), (1, SCALE_DENOMINATOR_MAX))
+        self.blocks: dict[str, Any] = {
+            **{name: Ram(RAM_PARTS * RAM_PART_BITS, depth, parts=RAM_PARTS) for name, depth in RAM_DEPTHS.items()},
+            "generator": Xoshiro128Plus(),
+            "strings": Strings(core),
+            "sample_buffer": SampleBuffer(core),
+            "sequencer": Sequencer(core, min_period=MIN_PERIOD, drain_cycles=DRAIN_CYCLES),
+            "popcount": Popcount(core.lanes, core.word_bits),
+            "array": Array(core),
+            "votes": Votes(core),
+            "tally": Tally(core),
+            "ratio": Ratio(),
+            "signed_scale": Scale(signed(20), signed(24), steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS),
+            "saturating_scale": Scale(24, 14, steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS, saturate=True),
+            "exp": Exp(),
+            "weigher": Weigher(core),
+            "weighted_sum": WeightedSum(core),
+            "decision": Decision(core),
+            "results": Results(core),
+            "registers": _Registers(core),
+        }
+        super().__init__({name: Out(block.signature) for name, block in self.blocks.items()})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        for name, block in self.blocks.items():
+            m.submodules[name] = block
+            connect(m, flipped(getattr(self, name)), block)
+        return m

@@ -1,0 +1,1 @@
+"""Benches of the whole core, through its AXI ports."""

@@ -1,0 +1,37 @@
+"""The few cores that tests share, since each one costs a Verilator build."""
+
+from dataclasses import asdict
+from functools import cache
+
+from gibbs_hw import CoreSpec
+from gibbs_hw.export import core_verilog
+
+
+def _core(features, planes, perceptrons, classes, **parallelism):
+    return CoreSpec(
+        max_features=features, max_planes=planes, max_perceptrons=perceptrons, max_classes=classes, **parallelism
+    )
+
+
+CORES = {
+    # One of everything that can be one.
+    "single": _core(4, 1, 1, 2, lanes=1, word_bits=1, votes_per_cycle=1),
+    # Nothing is a power of two, and a word is wider than a beat.
+    "odd": _core(80, 3, 15, 3, lanes=6, word_bits=37, votes_per_cycle=2),
+    # The most planes, with a power of two for features, and votes that need a second beat.
+    "narrow": _core(16, 8, 35, 3, lanes=5, word_bits=7, votes_per_cycle=1),
+    # All powers of two. It holds the digits.
+    "even": _core(64, 4, 64, 10, lanes=8, word_bits=16, votes_per_cycle=8),
+    # Its memories are deep enough to be split into banks. It holds MNIST.
+    "deep": _core(784, 3, 1030, 3, lanes=35, word_bits=6, votes_per_cycle=1),
+}
+
+
+@cache
+def verilog_of(name):
+    return core_verilog(CORES[name])
+
+
+def core_options(name):
+    """The options of the command that ask for this core."""
+    return [f"--{size.replace('_', '-')}={value}" for size, value in asdict(CORES[name]).items()]
