@@ -1,0 +1,49 @@
+"""The trace that --waves writes."""
+
+import re
+
+import numpy as np
+
+from gibbs_ref import Learner, Samples, new_model
+from gibbs_sim.waves import LEARNED_SAMPLES, PREDICTED_SAMPLES
+from small_cores import CORES, core_options
+
+
+def cycles_of(text):
+    """Every signal's value just before each rising edge of the clock."""
+    header, body = text.split("$enddefinitions $end")
+    names = {}
+    for code, name in re.findall(r"\$var \w+ +\d+ (\S+) (\w+)", header):
+        names.setdefault(code, []).append(name)
+    values, cycles = {}, []
+    for moment in re.split(r"^#\d+$", body, flags=re.MULTILINE):
+        before = dict(values)
+        for line in moment.strip().splitlines():
+            bits, code = line[1:].split() if line.startswith("b") else (line[0], line[1:])
+            values |= dict.fromkeys(names[code], int(bits, 2))
+        if before.get("aclk") == 0 and values["aclk"] == 1:
+            cycles.append(before)
+    return cycles
+
+
+def test_the_trace_holds_the_right_votes_and_result(gibbs, tmp_path):
+    rng = np.random.default_rng(0)
+    samples = Samples.checked(rng.normal(size=(30, 9)), np.arange(30) % 3)
+    np.savez(tmp_path / "data.npz", X=samples.x, y=samples.y)
+    assert gibbs("compare", "data.npz", "--beta=4", "--waves=trace.vcd", *core_options("odd")).status == 0
+    cycles = cycles_of((tmp_path / "trace.vcd").read_text())
+
+    core = CORES["odd"]
+    model = new_model(samples, encoder="planes", planes=core.max_planes, perceptrons=core.max_perceptrons, beta=4)
+    learner = Learner(model)
+    learner.learn(samples)
+    encoded = model.encoder.encode(samples.x[[*range(LEARNED_SAMPLES), *range(PREDICTED_SAMPLES)]])
+
+    rows = [cycle["step3_votes_fires"] for cycle in cycles if cycle["step3_votes_valid"]]
+    votes = np.reshape([row >> slot & 1 for row in rows for slot in range(core.votes_per_cycle)], (len(encoded), -1))
+    assert np.array_equal(votes[:, : core.max_perceptrons], learner.engine.votes(encoded))
+    assert sum(cycle["step4_tally_sample_learned"] for cycle in cycles) == LEARNED_SAMPLES
+
+    prediction = learner.engine.predict(encoded[LEARNED_SAMPLES:])
+    beats = [cycle["m_axis_tdata"] for cycle in cycles if cycle["m_axis_tvalid"] and cycle["m_axis_tready"]]
+    assert beats == np.column_stack([prediction.scores % 2**32, prediction.classes]).ravel().tolist()
