@@ -104,7 +104,7 @@ class CoreSpec:
 
 
 PRESETS = {
-    "tiny": CoreSpec(max_features=64, max_perceptrons=256, max_classes=4, lanes=4, word_bits=32, votes_per_cycle=1),
+    "tiny": CoreSpec(max_features=64, max_perceptrons=256, max_classes=4, lanes=2, word_bits=16, votes_per_cycle=1),
     "small": CoreSpec(),
     "dense": CoreSpec(max_features=1024, max_perceptrons=4096, lanes=64, word_bits=160),
 }

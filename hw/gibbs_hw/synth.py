@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from amaranth import Value
@@ -17,12 +17,11 @@ from amaranth.lib import wiring
 
 from gibbs_ref.files import make_folder, write_text
 
-from .devices import DEVICES, Device, Family, Resources, find_device
+from .devices import DEFAULT_DEVICES, DEVICES, Device, Family, Resources, describe_excess, find_device
 from .gateware.core import GibbsCore
 from .spec import CoreSpec
 from .verilog import ToolError, to_verilog
 
-_DEFAULT_DEVICES = ("ecp5-25f", "ecp5-85f")
 _TARGET_MHZ = 100
 _NOTE_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -50,7 +49,7 @@ def synthesise(
 
     A Xilinx device is never routed.
     """
-    candidates = [DEVICES[name] for name in _DEFAULT_DEVICES] if device is None else [find_device(device)]
+    candidates = [DEVICES[name] for name in DEFAULT_DEVICES] if device is None else [find_device(device)]
     component = GibbsCore(design) if isinstance(design, CoreSpec) else design
     with work_folder(folder) as work:
         surround, surrounding_ffs = _surround(component)
@@ -64,27 +63,17 @@ def synthesise(
         return result
 
 
-def check_fit(device: Device, used: Resources, work: Path, *, other_cells: int = 0) -> Synthesis:
+def check_fit(
+    device: Device, used: Resources, work: Path, options: Sequence[str] = (), *, other_cells: int = 0
+) -> Synthesis:
     """Whether the device holds netlist.json in `work`, less `other_cells` logic cells that are not the design's."""
     excess = describe_excess(used, device)
     if excess or not device.family.shares_cells:
         return Synthesis(device, used, problem=excess or None)
-    if failure := _run_nextpnr(f"Packing for {device.name}", device, work, ["--pack-only"]):
+    if failure := _run_nextpnr(f"Packing for {device.name}", device, work, [*options, "--pack-only"]):
         raise ToolError(f"nextpnr failed: {failure}")
     cells = json.loads((work / "routing.json").read_text())["utilization"]["ICESTORM_LC"]["used"] - other_cells
-    if cells > device.capacity.lut4:
-        excess = f"it needs {cells:,} logic cells, and {device.name} has {device.capacity.lut4:,}"
-    return Synthesis(device, used, problem=excess or None, logic_cells=cells)
-
-
-def describe_excess(used: Resources, device: Device) -> str:
-    """What there is too much of, or nothing."""
-    held = asdict(device.capacity)
-    return "; ".join(
-        f"it needs {amount:,} {name}, and {device.name} has {held[name]:,}"
-        for name, amount in asdict(used).items()
-        if amount > held[name]
-    )
+    return Synthesis(device, used, problem=describe_excess(used, device, cells) or None, logic_cells=cells)
 
 
 @contextmanager

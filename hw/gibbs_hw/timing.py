@@ -9,6 +9,7 @@ from .gateware.decision import decision_latency
 from .gateware.ram import ram_latency
 from .gateware.results import FRAMES, Results
 from .gateware.sample_buffer import SLOTS, buffer_depth
+from .gateware.serial_weights import serial_weights_cycles, weighs_serially
 from .gateware.strings import plane_beats, window_depth
 from .gateware.votes import votes_latency
 from .gateware.weighted_sum import weighted_sum_latency
@@ -54,4 +55,6 @@ def longest_wait(core: CoreSpec) -> int:
     sample = core.max_groups * (core.max_planes * core.max_words + core.rows_per_group)
     sample += core.max_planes * (core.max_features + core.word_bits) + core.max_classes + _SLACK
     weights = core.max_classes * (2 * core.max_perceptrons + 2 * core.max_rows + core.max_classes + 2 * _SLACK)
+    if weighs_serially(core):
+        weights += serial_weights_cycles(core)
     return 2 * (strings + 4 * sample + weights)

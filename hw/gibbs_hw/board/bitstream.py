@@ -143,8 +143,8 @@ def write_sources(core: CoreSpec, board: Board, clock_mhz: float, work: Path) ->
 def _implement(core: CoreSpec, board: Board, clock_mhz: float, work: Path, *, route: bool) -> Synthesis:
     flow = _FLOWS[board.name]
     write_sources(core, board, clock_mhz, work)
-    result = check_fit(board.device, run_synthesis(board.device.family, work, "board.v top.il", "top"), work)
+    options = ["--freq", f"{clock_mhz:g}", f"--{flow.pins}", f"top.{flow.pins}"]
+    result = check_fit(board.device, run_synthesis(board.device.family, work, "board.v top.il", "top"), work, options)
     if not (route and result.fits):
         return result
-    options = ["--freq", f"{clock_mhz:g}", f"--{flow.pins}", f"top.{flow.pins}", flow.routed_option, _ROUTED]
-    return run_router(result, work, options)
+    return run_router(result, work, [*options, flow.routed_option, _ROUTED])

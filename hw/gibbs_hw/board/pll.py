@@ -1,4 +1,4 @@
-"""Each family's PLL, with the settings that its own calculator, ecppll or icepll, gives for the boards' rates."""
+"""Each family's PLL, with the dividers that its own calculator, ecppll or icepll, gives for the boards' rates."""
 
 from fractions import Fraction
 from typing import Any

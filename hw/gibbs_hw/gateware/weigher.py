@@ -13,6 +13,7 @@ from . import layouts
 from .decision import norm_write
 from .fixed import DENOMINATOR_BITS, Ratio
 from .pipeline import index, named, registered, step
+from .serial_weights import SerialWeights, weighs_serially
 from .tally import TALLY_REPLY, TallyAction, tally_request
 from .weights import Weights, class_facts
 
@@ -48,7 +49,7 @@ class Weigher(wiring.Component):
         m = Module()
         core, facts, reply = self._core, self.facts, self.reply
         m.submodules.ratio = ratio = Ratio()
-        m.submodules.weights = weights = Weights(core)
+        m.submodules.weights = weights = SerialWeights(core) if weighs_serially(core) else Weights(core)
 
         label, row = Signal(layouts.class_shape(core)), Signal(index(core.max_rows))
         last_class = named(m, label == core.max_classes - 1)
