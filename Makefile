@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install clean
+.PHONY: demo test lint bench install clean
 
 demo: install
 	$(BIN)/gibbs demo
@@ -16,6 +16,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# About an hour on two cores. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
+bench: install
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
 
 install: $(VENV)/installed
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gibbs_hw import CoreSpec, Driver
+from gibbs_hw.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
 from gibbs_ref.compare import Comparison
@@ -21,6 +22,13 @@ def describe_core(core: CoreSpec) -> str:
         f"{core.lanes} lanes × {core.word_bits} bits; holds {core.max_features} features, {core.max_planes} planes, "
         f"{core.max_perceptrons} perceptrons, {core.max_classes} classes"
     )
+
+
+def resource_rows(used: Resources, logic_cells: int | None, device: Device) -> dict[str, str]:
+    luts = "LUT6" if device.family is XILINX7 else "LUT4"
+    titles = {"lut4": luts, "ff": "flip-flops", "bram": "RAM blocks", "dsp": "multipliers"}
+    rows = {title: f"{getattr(used, key):,} of {getattr(device.capacity, key):,}" for key, title in titles.items()}
+    return rows | ({"logic cells": f"{logic_cells:,} of {device.capacity.lut4:,}"} if logic_cells else {})
 
 
 def fit_report(model: Model, test: Samples | None, prediction: Prediction | None) -> Report:

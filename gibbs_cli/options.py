@@ -84,5 +84,15 @@ def add_engine(
     parser.add_argument("--engine", type=engine, default=default, help=meaning)
 
 
+def add_target(parser: ArgumentParser) -> None:
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("--board", help="ulx3s-85f (default preset: small) or icebreaker (tiny)")
+    target.add_argument(
+        "--device",
+        help="ecp5-25f, -45f or -85f; ice40-up5k, -hx1k, -hx8k or -lp8k; xc7a35t, xc7a100t, xc7a200t or xc7z020, "
+        "which are not routed (default: ecp5-25f if the core fits, else ecp5-85f)",
+    )
+
+
 def add_waves(parser: ArgumentParser) -> None:
     parser.add_argument("--waves", type=Path, metavar="FILE", help="write a VCD trace of the first few samples")

@@ -22,6 +22,8 @@ CORES = {
     "narrow": _core(16, 8, 35, 3, lanes=5, word_bits=7, votes_per_cycle=1),
     # All powers of two. It holds the digits.
     "even": _core(64, 4, 64, 10, lanes=8, word_bits=16, votes_per_cycle=8),
+    # Words of whole beats, as in the presets, and the most votes a cycle.
+    "wide": _core(130, 2, 70, 2, lanes=32, word_bits=64, votes_per_cycle=32),
     # Its memories are deep enough to be split into banks. It holds MNIST.
     "deep": _core(784, 3, 1030, 3, lanes=35, word_bits=6, votes_per_cycle=1),
 }

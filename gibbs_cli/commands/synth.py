@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_core
+from ..options import add_core, add_target
 from ..output import DONE, FAILED, report
 
 HELP = "synthesise and route the core with Yosys and nextpnr, or build a board's bitstream"
@@ -10,13 +10,7 @@ _BITSTREAM_FOLDER = Path("gibbs-build")
 
 
 def add_options(parser: ArgumentParser) -> None:
-    target = parser.add_mutually_exclusive_group()
-    target.add_argument("--board", help="ulx3s-85f (default preset: small) or icebreaker (tiny)")
-    target.add_argument(
-        "--device",
-        help="ecp5-25f, -45f or -85f; ice40-up5k, -hx1k, -hx8k or -lp8k; xc7a35t, xc7a100t, xc7a200t or xc7z020, "
-        "which are not routed (default: ecp5-25f if the core fits, else ecp5-85f)",
-    )
+    add_target(parser)
     parser.add_argument("--no-route", action="store_true", help="stop after synthesis")
     parser.add_argument(
         "-o",
@@ -33,11 +27,11 @@ def run(options: Namespace) -> int:
 
     from gibbs_hw.board.bitstream import build_bitstream
     from gibbs_hw.board.packets import BAUD
-    from gibbs_hw.devices import XILINX7, find_board
+    from gibbs_hw.devices import find_board
     from gibbs_hw.synth import synthesise
 
     from ..choices import chosen_core
-    from ..facts import describe_core
+    from ..facts import describe_core, resource_rows
 
     route = not options.no_route
     board_facts: dict[str, object] = {}
@@ -59,14 +53,11 @@ def run(options: Namespace) -> int:
     facts = {"device": device.name, "fits": result.fits, **used, "xnor_bits_per_cycle": core.xnor_bits_per_cycle}
     known = {"logic_cells": result.logic_cells, "fmax_mhz": result.fmax_mhz, "problem": result.problem}
     facts |= {key: value for key, value in known.items() if value is not None} | board_facts
-    luts = "LUT6" if device.family is XILINX7 else "LUT4"
-    titles = {"lut4": luts, "ff": "flip-flops", "bram": "RAM blocks", "dsp": "multipliers"}
     clock = result.fmax_mhz and f"up to {result.fmax_mhz:.1f} MHz (routed)"
     rows = {
         "core": describe_core(core),
         "device": device.name + (f" on {options.board}, with the UART bridge" if options.board else ""),
-        **{title: f"{used[key]:,} of {getattr(device.capacity, key):,}" for key, title in titles.items()},
-        "logic cells": result.logic_cells and f"{result.logic_cells:,} of {device.capacity.lut4:,}",
+        **resource_rows(result.used, result.logic_cells, device),
         "clock": clock if device.family.router else "unknown: these are Yosys's counts, and Xilinx is not routed",
         **board_rows,
         "does not fit": result.problem,

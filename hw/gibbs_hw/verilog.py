@@ -28,7 +28,7 @@ write_verilog -noparallelcase
 
 # Amaranth adds a wire for each field of a struct or array, which nothing reads. They clutter the Verilog,
 # and Yosys 0.71 crashes when it takes the wire `x[3]` for bit 3 of `x`.
-_FIELD_ALIAS = re.compile(r"^(?:  attribute .*\n)*  wire [^\\\n]*\\\S*[.\[].*\n|^ {0,2}connect \\\S*[.\[].*\n", re.MULTILINE)
+_FIELD_ALIAS = re.compile(r"^(?:(?:  attribute .*\n)*  wire [^\\\n]*| {0,2}connect )\\\S*[.\[].*\n", re.MULTILINE)
 # Yosys merges equal registers unless the process itself is marked, which Amaranth has no way to say.
 _COPY = re.compile(rf"always @\(posedge \S+ ?\)\s+\\?{COPY_NAME}\b")
 _RESERVED_WORDS = """

@@ -9,7 +9,10 @@ from amaranth.lib.wiring import In, Out
 from ..spec import CoreSpec
 from . import layouts
 from .pipeline import copied, delayed, registered
-from .popcount import BANK_LANES, Popcount, popcount_latency
+from .popcount import Popcount, popcount_latency
+
+# The lanes that share a copy of the marks. Those come before a carry chain, so their wires must be short.
+_STEERED_LANES = 4
 
 
 def lane_row(core: CoreSpec) -> data.StructLayout:
@@ -57,27 +60,24 @@ class Array(wiring.Component):
         early = delayed(m, self.marks, popcount.latency - 1, reset=True)
         counted = registered(m, early, reset=True)
         summed = registered(m, counted, reset=True)
-        # Each bank steers its lanes from its own copy of the marks.
-        steering = [
-            copied(m, Cat(early.starts_group, early.starts_plane, counted.ends_group))
-            for _ in range(0, core.lanes, BANK_LANES)
-        ]
+        steering = Cat(early.starts_group, early.starts_plane, counted.ends_group)
+        steering_of = {first: copied(m, steering) for first in range(0, core.lanes + 1, _STEERED_LANES)}
 
-        def accumulated(count: Value, shape: Shape, name: str, bank: int) -> Signal:
+        def accumulated(count: Value, shape: Shape, lane: int) -> Signal:
             # Planes come highest first, so doubling at each new one gives plane b its weight.
-            starts_group, starts_plane, _ = steering[bank]
-            total = Signal(shape, name=name, reset_less=True)
+            starts_group, starts_plane, _ = steering_of[lane - lane % _STEERED_LANES]
+            total = Signal(shape, name=f"lane{lane}", reset_less=True)
             kept = Mux(starts_group, 0, Mux(starts_plane, total.shift_left(1), total))
             m.d.sync += total.eq(kept[: shape.width] + count)
             return total
 
         shape = layouts.lane_sum_shape(core)
-        lanes = [accumulated(count, shape, f"lane{n}", n // BANK_LANES) for n, count in enumerate(popcount.carries)]
-        unequal = accumulated(popcount.unequal, sums.unequal.shape(), "unequal", 0)
+        lanes = [accumulated(count, shape, lane) for lane, count in enumerate(popcount.carries)]
+        unequal = accumulated(popcount.unequal, sums.unequal.shape(), core.lanes)
 
         leaving = [Signal(shape, name="", reset_less=True) for _ in lanes]
         for lane, total in enumerate(lanes):
-            *_, ends_group = steering[lane // BANK_LANES]
+            *_, ends_group = steering_of[lane - lane % _STEERED_LANES]
             behind = lane + core.votes_per_cycle
             m.d.sync += leaving[lane].eq(Mux(ends_group, total, leaving[behind]) if behind < core.lanes else total)
         held = Signal.like(Cat(summed.first_group, summed.label, unequal), name="", reset_less=True)

@@ -1,0 +1,91 @@
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from ..options import add_core, add_target, positive_int
+from ..output import DONE, FAILED, report
+
+HELP = "estimate a core's size and speed, without synthesis"
+
+_IN_USE = ("features", "planes", "perceptrons", "classes")
+_PARALLELISM = ("lanes", "word_bits", "votes_per_cycle")
+
+
+def _positive_number(text: str) -> float:
+    try:
+        if 1e-3 <= (number := float(text)) <= 1e12:
+            return number
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"needs a number from 0.001 to 1e12, not {text!r}")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_target(parser)
+    add = parser.add_argument
+    add("--rate", type=_positive_number, metavar="SAMPLES_PER_S", help="pick the smallest array that reaches this")
+    add("--mhz", type=_positive_number, help="the clock rate (default: the board's, else 100 on ECP5, 24 on iCE40)")
+    group = parser.add_argument_group("the sizes in use (default: all that the core holds)")
+    group.add_argument("--model", type=Path, help="take them from this model")
+    for size in _IN_USE:
+        group.add_argument(f"--{size}", type=positive_int, metavar="N")
+    add_core(parser)
+
+
+def run(options: Namespace) -> int:
+    from dataclasses import asdict, replace
+
+    from gibbs_hw.devices import find_board, find_device
+    from gibbs_hw.plan import plan, plan_for_rate
+    from gibbs_hw.registers import reset_settings
+    from gibbs_ref import InputError, load_model
+
+    from ..choices import chosen_core
+    from ..facts import describe_core, resource_rows
+
+    board = None if options.board is None else find_board(options.board)
+    target = board or (None if options.device is None else find_device(options.device))
+    if board:
+        options.preset = options.preset or board.preset
+    given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
+    if options.model is None:
+        settings = replace(reset_settings(chosen_core(options)), **given)
+        core = chosen_core(options, settings if given else None)
+    elif (model := load_model(options.model)).is_float:
+        raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")
+    else:
+        settings = replace(model.settings, **given)
+        core = chosen_core(options, settings)
+
+    if options.rate is None:
+        result = plan(core, settings, target, options.mhz)
+    else:
+        fixed = {size: value for size in _PARALLELISM if (value := getattr(options, size)) is not None}
+        result = plan_for_rate(core, settings, target, options.rate, options.mhz, **fixed)
+
+    facts = {
+        "device": result.device.name,
+        "fits": result.problem is None,
+        **asdict(result.used),
+        **{size: getattr(result.core, size) for size in _PARALLELISM},
+        "xnor_bits_per_cycle": result.core.xnor_bits_per_cycle,
+        "learn_cycles_per_sample": result.learn_cycles,
+        "predict_cycles_per_sample": result.predict_cycles,
+        "clock_mhz": result.clock_mhz,
+        "samples_per_second": result.samples_per_second,
+    }
+    known = {"logic_cells": result.logic_cells, "problem": result.problem}
+    rows = {
+        "core": describe_core(result.core),
+        "options": " ".join(f"--{size.replace('_', '-')} {facts[size]}" for size in _PARALLELISM),
+        "in use": ", ".join(f"{getattr(settings, size)} {size}" for size in _IN_USE),
+        "device": result.device.name + (f" on {board.name}, with the UART bridge" if board else ""),
+        **{
+            title: f"about {text}"
+            for title, text in resource_rows(result.used, result.logic_cells, result.device).items()
+        },
+        "cycles a sample": f"{result.learn_cycles:g} to learn, {result.predict_cycles:g} to predict",
+        "samples a second": f"{result.samples_per_second:,.0f} at the core's ports, at {result.clock_mhz:g} MHz",
+        "fits": f"no: {result.problem}" if result.problem else "yes (estimated)",
+    }
+    report(options, facts | {key: value for key, value in known.items() if value is not None}, rows)
+    return FAILED if result.problem else DONE

@@ -1,0 +1,168 @@
+"""Estimate a core's size without synthesis: count the bits of its logic, and pack its memories into blocks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from amaranth import Shape
+
+from gibbs_ref import fixed, spec
+
+from .devices import ECP5, ICE40, ICE40_ULTRA, Board, Family, Resources
+from .frames import BEAT_BITS
+from .gateware import layouts
+from .gateware.fixed import LIMB_BITS, RATIO
+from .gateware.popcount import BANK_LANES, tree_size
+from .gateware.ram import BANK_DEPTH, SHALLOW_DEPTH
+from .gateware.results import queue_depth
+from .gateware.sample_buffer import buffer_depth
+from .gateware.serial_weights import weighs_serially
+from .gateware.strings import plane_beats, window_depth
+from .spec import CoreSpec, ceil_div
+
+
+class Line(NamedTuple):
+    """Takes a count of bits to what synthesis makes of it. The constant is the logic that every core has."""
+
+    slope: float
+    constant: float
+
+    def __call__(self, bits: float) -> int:
+        return round(self.slope * bits + self.constant)
+
+
+@dataclass(frozen=True)
+class Costs:
+    luts: Line
+    ffs: Line
+    block_widths: tuple[int, ...]
+    """The word widths of a RAM block, widest first. Each is twice as deep as the one before."""
+    widest_depth: int
+    has_lut_ram: bool
+
+
+# The lines come from `make bench PARTS=fit`.
+_ECP5 = Costs(Line(1.02, 1474), Line(0.96, 1786), (36, 18, 9, 4, 2, 1), 512, has_lut_ram=True)
+_ICE40_ULTRA = Costs(Line(1.18, 1349), Line(0.90, 1681), (16, 8, 4, 2), 256, has_lut_ram=False)
+_ICE40 = Costs(Line(1, 6000), Line(1, 3000), (16, 8, 4, 2), 256, has_lut_ram=False)
+_COSTS = {ECP5.synthesis: _ECP5, ICE40_ULTRA.synthesis: _ICE40_ULTRA, ICE40.synthesis: _ICE40}
+# Roughly the LUTs and flip-flops of the two ways to make weights, and of the UART bridge.
+_PIPELINED_WEIGHTS, _SERIAL_WEIGHTS = (740, 850), (400, 200)
+_BRIDGE_LUTS, _BRIDGE_FFS = 470, 250
+# An iCE40's flip-flop gets a cell of its own unless a LUT feeds it alone, and so do some carries.
+_CELLS_FOR_EACH_FF = 0.46
+_LUT_RAM_WIDTH, _LUT_RAM_LUTS = 4, 6
+
+
+class MemorySize(NamedTuple):
+    width: int
+    depth: int
+    by_byte: bool = False
+
+
+def _width(shape: object) -> int:
+    return Shape.cast(shape).width
+
+
+def _rams(core: CoreSpec) -> list[MemorySize]:
+    votes, classes = core.votes_per_cycle, core.max_classes
+    return [
+        MemorySize(core.window_bits, window_depth(core)),
+        MemorySize(BEAT_BITS, plane_beats(core)),
+        MemorySize(layouts.sign_row(core).size, core.max_rows),
+        MemorySize(core.word_bits, buffer_depth(core)),
+        MemorySize(votes * layouts.dot_shape(core).width, core.max_rows),
+        MemorySize(votes * spec.TALLY_BITS, classes * core.max_rows),
+        MemorySize(spec.TALLY_BITS, classes),
+        MemorySize(RATIO.size, classes),
+        MemorySize(RATIO.size + _width(layouts.weight_sum_shape(core)), classes),
+        MemorySize(classes * votes * spec.WEIGHT_BITS, core.max_rows, by_byte=True),
+    ]
+
+
+def memories(core: CoreSpec) -> Iterator[MemorySize]:
+    """Every memory of the core that synthesis maps to RAM, bank by bank."""
+    for ram in _rams(core):
+        yield from (ram._replace(depth=max(min(BANK_DEPTH, ram.depth - a), 2)) for a in range(0, ram.depth, BANK_DEPTH))
+    yield MemorySize(spec.WEIGHT_BITS + fixed.TABLE_GUARD_BITS, len(fixed.EXP_TABLE))
+    yield MemorySize(BEAT_BITS + 1, queue_depth(core))
+
+
+def _blocks(memory: MemorySize, costs: Costs) -> int:
+    options = []
+    for halvings, width in enumerate(costs.block_widths):
+        usable = width // 8 * 8 if memory.by_byte and width >= 8 else width
+        options.append(ceil_div(memory.width * ceil_div(memory.depth, costs.widest_depth << halvings), usable))
+    return min(options)
+
+
+def logic_bits(core: CoreSpec) -> tuple[float, float]:
+    """The LUTs and flip-flops that grow with the core, as its structure counts them."""
+    lanes, word, votes, classes = core.lanes, core.word_bits, core.votes_per_cycle, core.max_classes
+    pairs, lane_sum, dot = ceil_div(word, 2), layouts.lane_sum_shape(core).width, layouts.dot_shape(core).width
+    weight_sum = _width(layouts.weight_sum_shape(core))
+    vote_tree = sum((votes >> level) * (spec.WEIGHT_BITS + level) for level in range(1, votes.bit_length()))
+    shifter_levels = (BEAT_BITS // math.gcd(word, BEAT_BITS)).bit_length() - 1
+    copies = ceil_div(lanes, BANK_LANES) * (2 * word + BANK_LANES) if lanes > BANK_LANES else 0
+    banks = [(ram.width, ceil_div(ram.depth, BANK_DEPTH)) for ram in _rams(core)]
+    index_bits = sum(size.bit_length() for size in (core.max_features, core.max_perceptrons, classes))
+    pipelined_weights = (_PIPELINED_WEIGHTS[0], _PIPELINED_WEIGHTS[1] + 2.2 * classes * (spec.RATE_FRACTION_BITS + 1))
+    blocks = {  # LUTs, flip-flops
+        "popcount": ((lanes + 1) * (pairs + 2 * tree_size(word)[1] + pairs.bit_length()), (lanes + 1) * 2.3 * pairs),
+        "array": ((3 * lanes + 2 - votes) * lane_sum, 2 * (lanes + 1) * lane_sum + copies),
+        "votes": (5 * votes * dot, 6 * votes * dot),
+        "tally": (3.75 * votes * spec.TALLY_BITS, 2 * votes * spec.TALLY_BITS),
+        "weighted sum": (
+            classes * (vote_tree + 3 * weight_sum + votes),
+            classes * (votes * (spec.WEIGHT_BITS + 1) + vote_tree + 2 * weight_sum),
+        ),
+        "weights": _SERIAL_WEIGHTS if weighs_serially(core) else pipelined_weights,
+        "input": ((word + BEAT_BITS / 2) * shifter_levels, (word + BEAT_BITS) * (1 + bool(shifter_levels))),
+        "memories": (
+            sum(width * ceil_div(count - 1, 3) for width, count in banks),
+            sum(width * (count + (count > 1)) for width, count in banks) + core.window_bits,
+        ),
+        "counters": (30 * index_bits, 25 * index_bits),
+    }
+    return sum(luts for luts, _ in blocks.values()), sum(ffs for _, ffs in blocks.values())
+
+
+def lut_ram_luts(core: CoreSpec, family: Family) -> int:
+    shallow = [memory for memory in memories(core) if _in_luts(memory, _COSTS[family.synthesis])]
+    return _LUT_RAM_LUTS * sum(ceil_div(memory.width, _LUT_RAM_WIDTH) for memory in shallow)
+
+
+def _in_luts(memory: MemorySize, costs: Costs) -> bool:
+    return costs.has_lut_ram and memory.depth <= SHALLOW_DEPTH
+
+
+def can_estimate(family: Family) -> bool:
+    return family.synthesis in _COSTS
+
+
+def estimate(core: CoreSpec, family: Family) -> Resources:
+    costs = _COSTS[family.synthesis]
+    luts, ffs = logic_bits(core)
+    rate_bits = spec.RATE_FRACTION_BITS + 1
+    multiplied = [rate_bits + core.max_classes.bit_length(), spec.EXPONENT_BITS]
+    multiplied += [] if weighs_serially(core) else [spec.TALLY_BITS, rate_bits]
+    # A limb of one bit needs no multiplier.
+    limbs = sum(ceil_div(bits - 1, LIMB_BITS) for bits in (*multiplied, _width(layouts.weight_sum_shape(core)) + 1))
+    return Resources(
+        lut4=costs.luts(luts) + lut_ram_luts(core, family),
+        ff=costs.ffs(ffs),
+        bram=sum(_blocks(memory, costs) for memory in memories(core) if not _in_luts(memory, costs)),
+        dsp=0 if family is ICE40 else limbs,
+    )
+
+
+def with_bridge(used: Resources, board: Board) -> Resources:
+    """A core's resources, and those of the board's UART bridge with its two buffers."""
+    buffers = 2 * _blocks(MemorySize(8, board.buffer_bytes), _COSTS[board.device.family.synthesis])
+    return replace(used, lut4=used.lut4 + _BRIDGE_LUTS, ff=used.ff + _BRIDGE_FFS, bram=used.bram + buffers)
+
+
+def logic_cells(used: Resources) -> int:
+    """What the LUTs and flip-flops of an iCE40 pack into."""
+    return round(used.lut4 + _CELLS_FOR_EACH_FF * used.ff)

@@ -1,0 +1,1 @@
+"""`make bench`: each module measures one table of docs/performance.md."""

@@ -1,0 +1,42 @@
+"""Measure the parts that are named, or all, and write their tables into docs/performance.md."""
+
+import argparse
+import re
+from pathlib import Path
+
+from filelock import FileLock
+
+from gibbs_ref.files import write_text
+from gibbs_sim.cache import cache_root
+
+from . import array, boards, mnist, plan, presets, simulators
+
+PAGE = Path(__file__).parents[2] / "docs/performance.md"
+PARTS = {module.__name__.rpartition(".")[2]: module for module in (mnist, simulators, array, presets, boards, plan)}
+
+
+def publish(part, table):
+    cache_root().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_root() / "performance.lock"):
+        place = rf"(<!-- make bench: {part} -->\n).*?(<!-- end -->)"
+        page, found = re.subn(place, lambda m: m[1] + table + m[2], PAGE.read_text(encoding="utf-8"), flags=re.S)
+        assert found == 1, f"{PAGE} has no place for the table {part}"
+        write_text(PAGE, page)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"{', '.join(PARTS)}; or fit, to print the constants of `gibbs plan`")
+    parts = parser.parse_args().parts or list(PARTS)
+    if unknown := set(parts) - {*PARTS, "fit"}:
+        parser.error(f"there is no part {unknown.pop()}")
+    for part in parts:
+        print(f"Measuring {part}", flush=True)
+        if part == "fit":
+            plan.fit()
+        elif table := PARTS[part].measure():
+            print(table, flush=True)
+            publish(part, table)
+
+
+main()

@@ -1,0 +1,30 @@
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from gibbs_hw.frames import Opcode
+
+LOGS = Path(__file__).parents[2] / "build/bench"
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+
+
+def in_parallel(function, jobs):
+    """The result of each job. GIBBS_JOBS limits how many run at once."""
+    with ProcessPoolExecutor(int(os.environ.get("GIBBS_JOBS") or os.cpu_count())) as pool:
+        return list(pool.map(function, jobs))
+
+
+def simulated_cycles(chip, settings, samples=400):
+    """Cycles a sample to learn and to predict, counted by the simulated core. They do not depend on the data."""
+    random = np.random.default_rng(0)
+    codes = random.integers(1 << settings.planes, size=(samples, settings.features))
+    chip.configure(settings)
+    chip.learn(codes, random.integers(settings.classes, size=samples))
+    chip.predict(codes)
+    return chip.cycles_per_sample(Opcode.LEARN), chip.cycles_per_sample(Opcode.PREDICT)

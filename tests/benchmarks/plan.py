@@ -1,0 +1,77 @@
+"""`gibbs plan` beside synthesis and simulation, on cores that it was not fitted to."""
+
+import numpy as np
+
+from gibbs_hw import PRESETS, CoreSpec
+from gibbs_hw.devices import DEVICES
+from gibbs_hw.estimate import logic_bits, lut_ram_luts
+from gibbs_hw.plan import plan
+from gibbs_hw.registers import reset_settings
+from gibbs_hw.synth import synthesise
+from gibbs_sim import simulate
+
+from .common import in_parallel, simulated_cycles, table
+
+
+def _core(*sizes):
+    """Features, planes, perceptrons, classes, lanes, word bits, votes a cycle."""
+    return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, sizes, strict=True)))
+
+
+_LEAST, _MIDDLE = _core(16, 2, 64, 2, 8, 8, 1), _core(200, 4, 400, 6, 12, 24, 4)
+FITTED = {
+    "ecp5-85f": [PRESETS["tiny"], _LEAST, _MIDDLE, PRESETS["dense"]],
+    "ice40-up5k": [PRESETS["tiny"], _MIDDLE],
+    "ice40-hx8k": [PRESETS["tiny"], _MIDDLE],
+}
+UNSEEN = [
+    ("ecp5-85f", _core(40, 4, 512, 6, 16, 16, 8)),
+    ("ecp5-85f", _core(100, 8, 300, 3, 7, 13, 1)),
+    ("ecp5-85f", _core(784, 1, 2048, 10, 8, 96, 2)),
+    ("ecp5-85f", _core(512, 3, 1500, 5, 48, 20, 4)),
+    ("ecp5-85f", _core(128, 2, 4096, 2, 32, 32, 16)),
+    ("ice40-up5k", _core(32, 3, 128, 3, 4, 16, 2)),
+]
+
+
+def _synthesised(job):
+    device, core = job
+    return synthesise(core, device, route=False)
+
+
+def fit():
+    """Print the lines for `gibbs_hw.estimate`."""
+    for device, cores in FITTED.items():
+        results = in_parallel(_synthesised, [(device, core) for core in cores])
+        print(device, *((result.used, result.logic_cells) for result in results), sep="\n  ")
+        luts = [
+            r.used.lut4 - lut_ram_luts(core, DEVICES[device].family) for core, r in zip(cores, results, strict=True)
+        ]
+        ffs = [result.used.ff for result in results]
+        for name, counted, measured in zip(
+            ("luts", "ffs"), np.transpose([*map(logic_bits, cores)]), (luts, ffs), strict=True
+        ):
+            slope, constant = np.polyfit(counted, measured, 1, w=1 / np.array(measured))
+            print(f"  {name}: Line({slope:.2f}, {constant:.0f})", flush=True)
+
+
+def _row(job):
+    device, core = job
+    settings = reset_settings(core)
+    planned, used = plan(core, settings, DEVICES[device]), _synthesised(job).used
+    with simulate(core) as chip:
+        _, cycles = simulated_cycles(chip, settings)
+    return [
+        device,
+        ", ".join(map(str, list(vars(core).values())[:4])),
+        f"{core.lanes} × {core.word_bits}, {core.votes_per_cycle}",
+        f"{planned.used.lut4:,} / {used.lut4:,} ({planned.used.lut4 / used.lut4 - 1:+.1%})",
+        f"{planned.used.bram} / {used.bram}",
+        f"{planned.predict_cycles:g} / {cycles:.1f}",
+    ]
+
+
+def measure():
+    header = ["device", "features, planes, perceptrons, classes", "L × W, V"]
+    compared = ["LUT4, planned / synthesised", "RAM blocks", "cycles, planned / simulated"]
+    return table([*header, *compared], in_parallel(_row, UNSEEN))

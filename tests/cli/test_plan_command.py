@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+
+@pytest.mark.parametrize(("board", "lanes"), [("ulx3s-85f", 32), ("icebreaker", 2)])
+def test_each_board_holds_its_preset(gibbs, board, lanes):
+    facts = gibbs("plan", "--board", board, "--json").facts
+    assert (facts["fits"], facts["lanes"]) == (True, lanes)
+    assert {"lut4", "bram", "word_bits", "predict_cycles_per_sample"} <= set(facts)
+
+
+def test_a_core_that_is_too_large_says_what_is_short(gibbs):
+    outcome = gibbs("plan", "--board", "icebreaker", "--preset", "dense", "--json")
+    facts = json.loads(outcome.out)
+    assert (outcome.status, facts["fits"]) == (1, False)
+    assert "bram, and ice40-up5k has 30" in facts["problem"]
+
+
+def test_cycles_follow_the_sizes_in_use(gibbs):
+    facts = gibbs("plan", "--preset", "dense", "--features", 784, "--perceptrons", 1024, "--mhz", 161, "--json").facts
+    assert (facts["predict_cycles_per_sample"], facts["samples_per_second"]) == (16 * 4 * 5 + 2, 500_000)
+
+
+def test_a_model_gives_the_sizes(gibbs):
+    assert gibbs("fit", "digits", "--perceptrons", 64, "--planes", 2, "--beta", 9, "-o", "m.npz").status == 0
+    assert "64 features, 2 planes, 64 perceptrons, 10 classes" in gibbs("plan", "--model", "m.npz").out
+
+
+def test_a_higher_rate_takes_a_larger_array(gibbs):
+    slow, fast = (gibbs("plan", "--rate", rate, "--json").facts for rate in (20_000, 200_000))
+    assert slow["xnor_bits_per_cycle"] < fast["xnor_bits_per_cycle"]
+    assert fast["samples_per_second"] >= 200_000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--rate", "0"], "needs a number"),
+        (["--rate", "nan"], "needs a number"),
+        (["--board", "zedboard"], "the board must be"),
+        (["--device", "xc7a35t"], "run gibbs synth"),
+        (["--preset", "small", "--features", 300], "raise --max-features"),
+        (["--rate", 1000, "--lanes", 6, "--votes-per-cycle", 4], "divides the 6 lanes"),
+    ],
+)
+def test_bad_input(gibbs, arguments, cause):
+    outcome = gibbs("plan", *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.err
