@@ -35,4 +35,4 @@ $(VENV)/installed: pyproject.toml
 	@touch $@
 
 clean:
-	rm -rf $(VENV) gibbs-demo
+	rm -rf $(VENV) build gibbs-demo gibbs-build

@@ -8,6 +8,7 @@ from pathlib import Path
 from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
+from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import check_writable
 
 from .options import CORE_SIZES, SERIAL
@@ -31,7 +32,9 @@ def check_output(path: Path | None, *inputs: str | Path | None) -> None:
     if path is None:
         return
     check_writable(path)
-    if path.is_file() and any(source and Path(source).exists() and path.samefile(source) for source in inputs):
+    sources = [Path(source) for source in inputs if source and Path(source).exists()]
+    files = [file for source in sources for file in (idx_files(source) if source.is_dir() else [source])]
+    if path.is_file() and any(path.samefile(file) for file in files):
         raise InputError(f"{path} is also an input; choose another name for the output")
 
 

@@ -1,5 +1,6 @@
 """The figures that `fit`, `compare` and `demo` report: as JSON keys, and as rows for people."""
 
+import logging
 from dataclasses import asdict
 from typing import Any
 
@@ -8,9 +9,11 @@ from gibbs_hw.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
 from gibbs_ref.compare import Comparison
+from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learner import accuracy, best_single_accuracy
 
 Report = tuple[dict[str, Any], dict[str, Any]]
+_log = logging.getLogger(__name__)
 
 
 def share(value: float | None) -> str | None:
@@ -31,7 +34,15 @@ def resource_rows(used: Resources, logic_cells: int | None, device: Device) -> d
     return rows | ({"logic cells": f"{logic_cells:,} of {device.capacity.lut4:,}"} if logic_cells else {})
 
 
+def warn_of_unknown_labels(model: Model, test: Samples | None) -> None:
+    if test is None or test.y is None:
+        return
+    if unknown := int((model.labels.classes(test.y) == UNKNOWN_CLASS).sum()):
+        _log.warning("%d samples have a label that the model never learned; they count as wrong", unknown)
+
+
 def fit_report(model: Model, test: Samples | None, prediction: Prediction | None) -> Report:
+    warn_of_unknown_labels(model, test)
     settings = model.settings
     facts = {
         "accuracy": None if test is None or prediction is None else accuracy(model, prediction, test),

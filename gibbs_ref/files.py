@@ -24,10 +24,11 @@ def check_writable(path: Path) -> None:
     try:
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
-        make_folder(path.parent)
         needed = [path] if path.exists() else []
         if not needed or path.is_file():
-            needed.append(path.resolve().parent)  # where the draft goes
+            folder = next(parent for parent in path.resolve().parents if parent.exists())
+            make_folder(folder)  # fails if it is a file
+            needed.append(folder)  # where the draft, or the first missing folder, goes
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     if not all(os.access(place, os.W_OK) for place in needed):
@@ -38,6 +39,7 @@ def check_writable(path: Path) -> None:
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` once the block ends without an error."""
     check_writable(path)
+    make_folder(path.parent)
     try:
         if path.exists() and not path.is_file():
             with path.open("wb") as device:  # a pipe or /dev/null must not be replaced

@@ -32,6 +32,7 @@ def run(options: Namespace) -> int:
     from gibbs_ref.compare import compare
     from gibbs_ref.files import check_writable
     from gibbs_sim import simulate
+    from gibbs_sim.cocotb_run import find_python_library
     from gibbs_sim.waves import check_waves_path, write_waves
 
     from ..choices import chosen_core, chosen_data, chosen_model
@@ -43,6 +44,7 @@ def run(options: Namespace) -> int:
     model = chosen_model(options, data)
     core = chosen_core(options, model.settings)
     check_writable(model_file)
+    find_python_library()  # before the long part, not after it
     if options.waves:
         check_waves_path(options.waves)
 

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import Any
 
 from ..options import add_core, add_target, positive_int
 from ..output import DONE, FAILED, report
@@ -24,7 +25,9 @@ def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--rate", type=_positive_number, metavar="SAMPLES_PER_S", help="pick the smallest array that reaches this")
     add("--mhz", type=_positive_number, help="the clock rate (default: the board's, else 100 on ECP5, 24 on iCE40)")
-    group = parser.add_argument_group("the sizes in use (default: all that the core holds)")
+    group = parser.add_argument_group(
+        "the sizes in use (default: all that the core holds); without a preset, the core is sized to them"
+    )
     group.add_argument("--model", type=Path, help="take them from this model")
     for size in _IN_USE:
         group.add_argument(f"--{size}", type=positive_int, metavar="N")
@@ -62,7 +65,7 @@ def run(options: Namespace) -> int:
         fixed = {size: value for size in _PARALLELISM if (value := getattr(options, size)) is not None}
         result = plan_for_rate(core, settings, target, options.rate, options.mhz, **fixed)
 
-    facts = {
+    facts: dict[str, Any] = {
         "device": result.device.name,
         "fits": result.problem is None,
         **asdict(result.used),
@@ -70,13 +73,14 @@ def run(options: Namespace) -> int:
         "xnor_bits_per_cycle": result.core.xnor_bits_per_cycle,
         "learn_cycles_per_sample": result.learn_cycles,
         "predict_cycles_per_sample": result.predict_cycles,
+        "core": asdict(result.core),
         "clock_mhz": result.clock_mhz,
         "samples_per_second": result.samples_per_second,
     }
     known = {"logic_cells": result.logic_cells, "problem": result.problem}
     rows = {
         "core": describe_core(result.core),
-        "options": " ".join(f"--{size.replace('_', '-')} {facts[size]}" for size in _PARALLELISM),
+        "options": " ".join(f"--{size.replace('_', '-')} {value}" for size, value in facts["core"].items()),
         "in use": ", ".join(f"{getattr(settings, size)} {size}" for size in _IN_USE),
         "device": result.device.name + (f" on {board.name}, with the UART bridge" if board else ""),
         **{

@@ -1,4 +1,3 @@
-import logging
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -8,8 +7,6 @@ from ..output import DONE, report
 from ..progress import ProgressBars
 
 HELP = "predict the samples of DATA (its test part, if it has one) with a saved model"
-
-_log = logging.getLogger(__name__)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -24,11 +21,10 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from gibbs_ref import InputError, Learner, load_model
     from gibbs_ref.files import write_text
-    from gibbs_ref.labels import UNKNOWN_CLASS
     from gibbs_ref.learner import accuracy
 
     from ..choices import attached_board, check_output, chosen_data, open_engine
-    from ..facts import share
+    from ..facts import share, warn_of_unknown_labels
     from ..label_table import label_table
 
     check_output(options.output, options.model, options.data)
@@ -45,8 +41,7 @@ def run(options: Namespace) -> int:
         prediction = Learner(model, engine, progress=ProgressBars()).decide(samples)
     table = label_table(model.labels.of(prediction.classes).tolist())
     facts = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}
-    if samples.y is not None and (unknown := int((model.labels.classes(samples.y) == UNKNOWN_CLASS).sum())):
-        _log.warning("%d samples have a label that the model never learned; they count as wrong", unknown)
+    warn_of_unknown_labels(model, samples)
     if options.output:
         write_text(options.output, table)
     if options.output or options.json:

@@ -24,6 +24,7 @@ def run(options: Namespace) -> int:
     from gibbs_ref.profile import model_parts
 
     from ..choices import check_output, chosen_data, chosen_model, open_engine
+    from ..facts import warn_of_unknown_labels
     from ..paper.profile_facts import profile_report
     from ..plots import draw_profile, picture_format
 
@@ -44,6 +45,7 @@ def run(options: Namespace) -> int:
         arithmetic = "floating point" if model.is_float else "bit-exact reference"
         title = f"{Path(options.data).name}, {model.settings.perceptrons} perceptrons ({arithmetic})"
         draw_profile(profile, profile.best_beta, title, options.output)
+    warn_of_unknown_labels(model, data.test)
     facts, rows = profile_report(profile, chip)
     report(options, facts, rows | {"drawn": options.output})
     return FAILED if chip and chip.mismatches else DONE

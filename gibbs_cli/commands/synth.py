@@ -17,7 +17,7 @@ def add_options(parser: ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="DIR",
-        help=f"keep the netlist, logs and reports here (default for a bitstream: {_BITSTREAM_FOLDER})",
+        help=f"keep the netlist, logs and reports in DIR/synthesis (default for a bitstream: {_BITSTREAM_FOLDER})",
     )
     add_core(parser)
 

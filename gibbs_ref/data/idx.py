@@ -69,17 +69,21 @@ def read_idx_folder(folder: Path) -> Dataset:
     return Dataset(*parts)
 
 
-def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
+def idx_files(folder: Path) -> list[Path]:
+    """The files of a folder that are named as MNIST's are."""
     try:
-        entries = sorted(folder.iterdir())
+        return [path for path in sorted(folder.iterdir()) if _NAME.fullmatch(path.name) and path.is_file()]
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from error
+
+
+def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
     files: dict[tuple[str, str], Path] = {}
-    for path in entries:
-        if path.is_file() and (match := _NAME.fullmatch(path.name)):
-            role = ("train" if match[1].lower() == "train" else "test", match[2].lower())
-            first = files.setdefault(role, path)
-            # A file beside its own gzipped copy is common, and harmless.
-            if first != path and not np.array_equal(read_idx(first), read_idx(path)):
-                raise InputError(f"{first} and {path} differ, and both look like the {' '.join(role)}; keep one")
+    for path in idx_files(folder):
+        part, content = _NAME.findall(path.name)[0]
+        role = ("train" if part.lower() == "train" else "test", content.lower())
+        first = files.setdefault(role, path)
+        # A file beside its own gzipped copy is common, and harmless.
+        if first != path and not np.array_equal(read_idx(first), read_idx(path)):
+            raise InputError(f"{first} and {path} differ, and both look like the {' '.join(role)}; keep one")
     return files

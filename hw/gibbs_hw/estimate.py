@@ -45,7 +45,7 @@ class Costs:
 # The lines come from `make bench PARTS=fit`.
 _ECP5 = Costs(Line(1.02, 1474), Line(0.96, 1786), (36, 18, 9, 4, 2, 1), 512, has_lut_ram=True)
 _ICE40_ULTRA = Costs(Line(1.18, 1349), Line(0.90, 1681), (16, 8, 4, 2), 256, has_lut_ram=False)
-_ICE40 = Costs(Line(1, 6000), Line(1, 3000), (16, 8, 4, 2), 256, has_lut_ram=False)
+_ICE40 = Costs(Line(1.79, 2417), Line(1.01, 1612), (16, 8, 4, 2), 256, has_lut_ram=False)
 _COSTS = {ECP5.synthesis: _ECP5, ICE40_ULTRA.synthesis: _ICE40_ULTRA, ICE40.synthesis: _ICE40}
 # Roughly the LUTs and flip-flops of the two ways to make weights, and of the UART bridge.
 _PIPELINED_WEIGHTS, _SERIAL_WEIGHTS = (740, 850), (400, 200)

@@ -22,6 +22,8 @@ from .gateware.core import GibbsCore
 from .spec import CoreSpec
 from .verilog import ToolError, to_verilog
 
+WORK_FOLDER = "synthesis"
+"""Inside the folder that the user names, so that no file of theirs is overwritten."""
 _TARGET_MHZ = 100
 _NOTE_SECONDS = 30
 _log = logging.getLogger(__name__)
@@ -82,8 +84,8 @@ def work_folder(folder: Path | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="gibbs-") as temporary:
             yield Path(temporary)
     else:
-        make_folder(folder)
-        yield folder
+        make_folder(folder / WORK_FOLDER)
+        yield folder / WORK_FOLDER
 
 
 def _surround(component: wiring.Component) -> tuple[str, int]:

@@ -24,6 +24,17 @@ class BenchError(CoreError):
     """A cocotb bench failed, ran no test, or did not finish."""
 
 
+def find_python_library() -> str:
+    import find_libpython
+
+    if library := os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython():
+        return library
+    raise ToolError(
+        "cocotb needs Python's shared library, and it is not installed. On Debian or Ubuntu, run "
+        f"`apt install libpython3.{sys.version_info.minor}`; elsewhere, set LIBPYTHON_LOC to its path."
+    )
+
+
 def _simulator(verilog: str, top: str) -> Path:
     from cocotb_tools import config
 
@@ -56,15 +67,9 @@ class Bench:
         tests: str = "",
         pass_fds: tuple[int, ...] = (),
     ) -> None:
-        import find_libpython
         from cocotb_tools import config
 
-        libpython = os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
-        if not libpython:
-            raise ToolError(
-                "cocotb needs Python's shared library, and it is not installed. On Debian or Ubuntu, run "
-                f"`apt install libpython3.{sys.version_info.minor}`; elsewhere, set LIBPYTHON_LOC to its path."
-            )
+        libpython = find_python_library()
         top = re.findall(r"^module (\w+)\(", verilog, re.MULTILINE)[0]
         simulator = _simulator(verilog, top)
         self._work = tempfile.TemporaryDirectory(prefix="gibbs-")

@@ -13,7 +13,7 @@ from gibbs_hw import CoreSpec
 from gibbs_hw.board import bitstream, pll
 from gibbs_hw.devices import BOARDS, DEVICES, Resources
 from gibbs_hw.gateware.fixed import Exp
-from gibbs_hw.synth import Synthesis, check_fit, synthesise
+from gibbs_hw.synth import WORK_FOLDER, Synthesis, check_fit, synthesise
 
 SOME = Resources(lut4=100, ff=100, bram=1, dsp=0)
 
@@ -41,16 +41,13 @@ def test_the_ice40s_pll_is_set_as_icepll_would(mhz, tmp_path):
     assert pll.ice40_settings(12, mhz).items() <= expected.items()
 
 
-@pytest.mark.parametrize(("name", "pins"), [("ulx3s-85f", "G2 M1 L4 B2"), ("icebreaker", "35 6 9 11")])
+@pytest.mark.parametrize(("name", "pins"), [("ulx3s-85f", "G2 M1 L4 B2 L2"), ("icebreaker", "35 6 9 11")])
 def test_the_clock_uart_and_led_are_on_their_pins(name, pins, tmp_path):
     core = CoreSpec(max_features=1, max_perceptrons=1, max_classes=2, lanes=1, word_bits=1, votes_per_cycle=1)
     bitstream.write_sources(core, BOARDS[name], BOARDS[name].clocks_mhz[0], tmp_path)
-    places = dict(
-        re.findall(
-            r'(?:COMP|set_io) "?\w*(clk|rx|tx|led)\w*"? (?:SITE )?"?(\w+)', next(tmp_path.glob("top.??f")).read_text()
-        )
-    )
-    assert places == dict(zip(("clk", "rx", "tx", "led"), pins.split(), strict=True))
+    placed = r'(?:COMP|set_io) "?\w*(clk|uart_0__rx|uart_0__tx|led|gpio0)\w*"? (?:SITE )?"?(\w+)'
+    places = dict(re.findall(placed, next(tmp_path.glob("top.??f")).read_text()))
+    assert places == dict(zip(("clk", "uart_0__rx", "uart_0__tx", "led", "gpio0"), pins.split(), strict=False))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +71,7 @@ def test_a_bitstream_is_given_only_at_a_rate_that_it_meets(reached, tried, statu
     facts = json.loads(capsys.readouterr().out)
     assert built_for == tried
     if status:
-        assert not file.exists()
+        assert file.read_text() == "an earlier build"
         assert "bitstream" not in facts
         assert "24.0 MHz" in facts["problem"]
     else:
@@ -86,15 +83,27 @@ def test_what_is_short_is_named(tmp_path):
     assert result.problem == "it needs 1,281 lut4, and ice40-hx1k has 1,280; it needs 17 bram, and ice40-hx1k has 16"
 
 
-def test_a_block_is_synthesised_and_packed(tmp_path):
-    result = synthesise(Exp(), "ice40-up5k", route=False, folder=tmp_path)
+def test_a_block_is_synthesised_and_routed(tmp_path):
+    result = synthesise(Exp(), "ice40-up5k", folder=tmp_path)
     assert result.fits
-    assert (result.used.bram, result.used.dsp, result.fmax_mhz) == (1, 1, None)
+    assert (result.used.bram, result.used.dsp) == (1, 1)
+    assert result.fmax_mhz > BOARDS["icebreaker"].clocks_mhz[0]
     assert 0 < result.used.ff < result.logic_cells < 200
     # LUTs and flip-flops can each fit where both together do not.
     most = max(result.used.lut4, result.used.ff)
     cramped = replace(result.device, capacity=replace(result.device.capacity, lut4=most))
-    assert "logic cells" in check_fit(cramped, result.used, tmp_path).problem
+    assert "logic cells" in check_fit(cramped, result.used, tmp_path / WORK_FOLDER).problem
+
+
+def test_tiny_and_its_bridge_fit_the_icebreaker_as_planned(capsys):
+    facts = []
+    for command in (["synth", "--no-route"], ["plan"]):
+        assert main([*command, "--board", "icebreaker", "--json"]) == 0
+        facts.append(json.loads(capsys.readouterr().out))
+    built, planned = facts
+    assert (planned["bram"], planned["dsp"]) == (built["bram"], built["dsp"])
+    for key in ("lut4", "logic_cells"):
+        assert planned[key] == pytest.approx(built[key], rel=0.05)
 
 
 @pytest.mark.parametrize(("option", "known"), [("--board", "icebreaker"), ("--device", "ice40-up5k")])

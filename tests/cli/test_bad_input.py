@@ -77,3 +77,17 @@ def test_a_reader_that_has_gone_gets_no_traceback(inputs):
         command = [sys.executable, "-m", "gibbs_cli", "predict", "model.npz", "data.npz"]
         finished = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=300)
     assert (finished.returncode, finished.stderr) == (141, b"")
+
+
+def test_a_file_of_an_idx_folder_is_an_input_too(gibbs, tmp_path):
+    labels = tmp_path / "idx/train-labels-idx1-ubyte"
+    labels.parent.mkdir()
+    labels.write_bytes(b"the labels")
+    outcome = gibbs("fit", "idx", "-o", labels)
+    assert (outcome.status, labels.read_bytes()) == (2, b"the labels")
+    assert "also an input" in outcome.err
+
+
+def test_bad_input_leaves_no_folder_behind(gibbs, tmp_path):
+    assert gibbs("fit", "missing.npz", "-o", "new/deep/model.npz").status == 2
+    assert not (tmp_path / "new").exists()

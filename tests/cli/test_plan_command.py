@@ -27,6 +27,12 @@ def test_a_model_gives_the_sizes(gibbs):
     assert "64 features, 2 planes, 64 perceptrons, 10 classes" in gibbs("plan", "--model", "m.npz").out
 
 
+def test_the_options_shown_build_the_planned_core(gibbs):
+    asked = ("plan", "--features", 784, "--rate", 50_000)
+    shown = next(line for line in gibbs(*asked).out.splitlines() if line.startswith("options")).split()[1:]
+    assert gibbs("plan", *shown, "--json").facts == gibbs(*asked, "--json").facts
+
+
 def test_a_higher_rate_takes_a_larger_array(gibbs):
     slow, fast = (gibbs("plan", "--rate", rate, "--json").facts for rate in (20_000, 200_000))
     assert slow["xnor_bits_per_cycle"] < fast["xnor_bits_per_cycle"]

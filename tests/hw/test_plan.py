@@ -1,4 +1,4 @@
-"""What `gibbs plan` says of cycles and memories is held to the design. `make bench` holds its LUTs to synthesis."""
+"""What `gibbs plan` says of cycles and memories is held to the design. `make bench` shows its LUTs beside synthesis."""
 
 import re
 from dataclasses import replace
