@@ -14,7 +14,7 @@ from .frames import BEAT_BITS
 from .gateware import layouts
 from .gateware.fixed import LIMB_BITS, RATIO
 from .gateware.popcount import BANK_LANES, tree_size
-from .gateware.ram import BANK_DEPTH, SHALLOW_DEPTH
+from .gateware.ram import SHALLOW_DEPTH, bank_depths
 from .gateware.results import queue_depth
 from .gateware.sample_buffer import buffer_depth
 from .gateware.serial_weights import weighs_serially
@@ -84,7 +84,7 @@ def _rams(core: CoreSpec) -> list[MemorySize]:
 def memories(core: CoreSpec) -> Iterator[MemorySize]:
     """Every memory of the core that synthesis maps to RAM, bank by bank."""
     for ram in _rams(core):
-        yield from (ram._replace(depth=max(min(BANK_DEPTH, ram.depth - a), 2)) for a in range(0, ram.depth, BANK_DEPTH))
+        yield from (ram._replace(depth=max(depth, 2)) for depth in bank_depths(ram.depth))
     yield MemorySize(spec.WEIGHT_BITS + fixed.TABLE_GUARD_BITS, len(fixed.EXP_TABLE))
     yield MemorySize(BEAT_BITS + 1, queue_depth(core))
 
@@ -105,7 +105,7 @@ def logic_bits(core: CoreSpec) -> tuple[float, float]:
     vote_tree = sum((votes >> level) * (spec.WEIGHT_BITS + level) for level in range(1, votes.bit_length()))
     shifter_levels = (BEAT_BITS // math.gcd(word, BEAT_BITS)).bit_length() - 1
     copies = ceil_div(lanes, BANK_LANES) * (2 * word + BANK_LANES) if lanes > BANK_LANES else 0
-    banks = [(ram.width, ceil_div(ram.depth, BANK_DEPTH)) for ram in _rams(core)]
+    banks = [(ram.width, len(bank_depths(ram.depth))) for ram in _rams(core)]
     index_bits = sum(size.bit_length() for size in (core.max_features, core.max_perceptrons, classes))
     pipelined_weights = (_PIPELINED_WEIGHTS[0], _PIPELINED_WEIGHTS[1] + 2.2 * classes * (spec.RATE_FRACTION_BITS + 1))
     blocks = {  # LUTs, flip-flops

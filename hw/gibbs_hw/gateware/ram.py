@@ -13,14 +13,23 @@ from .pipeline import delayed, index, registered
 
 # Block RAM is slow to give its data, so nothing but a register may follow it. A deeper memory is split into
 # banks by hand, to keep the choice between them behind that register.
-BANK_ADDRESS_BITS = 10
-BANK_DEPTH = 1 << BANK_ADDRESS_BITS
+BANK_DEPTH = 1024
+# Deep, narrow blocks need fewer wires. Past this depth they would waste their ninth bits.
+DEEPEST_BANK = 2048
 # Up to this depth, synthesis may use LUTs or flip-flops.
 SHALLOW_DEPTH = 16
 
 
 def ram_latency(depth: int) -> int:
     return 2 if depth <= BANK_DEPTH else 3
+
+
+def bank_depths(depth: int) -> list[int]:
+    """Falling powers of two, and then the rest. So each bank starts at a multiple of its own size."""
+    if depth <= BANK_DEPTH:
+        return [depth]
+    first = min(1 << (depth.bit_length() - 1), DEEPEST_BANK)
+    return [first, *(bank_depths(depth - first) if depth > first else [])]
 
 
 def memory(shape: Any, depth: int, init: Any = ()) -> Memory:
@@ -53,15 +62,16 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        banked = self._depth > BANK_DEPTH
-        words = []
-        for number, start in enumerate(range(0, self._depth, BANK_DEPTH)):
-            bank = m.submodules[f"bank{number}"] = memory(self._width, min(BANK_DEPTH, self._depth - start))
+        depths, start, words = bank_depths(self._depth), 0, []
+        for number, depth in enumerate(depths):
+            bank = m.submodules[f"bank{number}"] = memory(self._width, depth)
             write, read = bank.write_port(granularity=self._width // self._parts), bank.read_port()
             enable, word = self.write_enable, read.data
-            if banked:
-                enable = Mux(self.write_address[BANK_ADDRESS_BITS:] == number, enable, 0)
-                word = Mux(registered(m, self.read_address[BANK_ADDRESS_BITS:] == number), word, 0)
+            if len(depths) > 1:
+                low_bits = (max(depth, BANK_DEPTH) - 1).bit_length()
+                enable = Mux(self.write_address[low_bits:] == start >> low_bits, enable, 0)
+                word = Mux(registered(m, self.read_address[low_bits:] == start >> low_bits), word, 0)
+            start += depth
             m.d.comb += [
                 write.en.eq(enable),
                 write.addr.eq(self.write_address),

@@ -25,7 +25,7 @@ from gibbs_hw.gateware.weigher import Weigher
 from gibbs_hw.gateware.weighted_sum import WeightedSum
 
 MIN_PERIOD, DRAIN_CYCLES = 9, 14
-RAM_DEPTHS = {"shallow_ram": 5, "banked_ram": 2 * BANK_DEPTH + 3}
+RAM_DEPTHS = {"shallow_ram": 5, "banked_ram": 3 * BANK_DEPTH + 3}
 RAM_PARTS, RAM_PART_BITS = 3, 5
 SCALE_DENOMINATOR_MAX, SCALE_EXTRA_BITS = 100_000, 3
 
