@@ -119,8 +119,8 @@ XILINX7 = Family(
 def _ecp5(size: int, luts: int, bram: int, dsp: int) -> Device:
     options = (f"--{size}k", "--package", "CABGA381", "--speed", "6", "--lpf-allow-unconstrained")
     # By default the placer leaves some registers far from the RAM that feeds them, and those few set the clock.
-    options += ("--placer-heap-timingweight", "30", "--placer-heap-critexp", "5")
-    return Device(f"ecp5-{size}f", ECP5, Resources(luts, luts, bram, dsp), options)
+    placer = ("--placer-heap-timingweight", "30", "--placer-heap-critexp", "5")
+    return Device(f"ecp5-{size}f", ECP5, Resources(luts, luts, bram, dsp), options + placer)
 
 
 def _ice40(part: str, package: str, cells: int, bram: int, dsp: int = 0) -> Device:

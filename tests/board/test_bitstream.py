@@ -78,6 +78,23 @@ def test_a_bitstream_is_given_only_at_a_rate_that_it_meets(reached, tried, statu
         assert (facts["clock_mhz"], facts["bitstream"], file.read_text()) == (tried[-1], str(file), str(tried[-1]))
 
 
+@pytest.mark.parametrize(
+    ("reached", "seeds"), [([100.0], 0), ([98.0, 97.0, 101.0], 2), ([89.0], 0), ([98.0, 97.0, 96.0, 99.0], 3)]
+)
+def test_a_near_miss_is_placed_again(reached, seeds, monkeypatch, tmp_path):
+    runs = []
+
+    def route(result, work, options):
+        runs.append(tuple(options))
+        return replace(result, fmax_mhz=reached[len(runs) - 1])
+
+    monkeypatch.setattr(bitstream, "write_sources", lambda *arguments: None)
+    monkeypatch.setattr(bitstream, "run_synthesis", lambda *arguments: SOME)
+    monkeypatch.setattr(bitstream, "run_router", route)
+    result = bitstream._implement(CoreSpec(), BOARDS["ulx3s-85f"], 100, tmp_path, route=True)
+    assert (result.fmax_mhz, len(set(runs))) == (reached[-1], 1 + seeds)
+
+
 def test_what_is_short_is_named(tmp_path):
     result = check_fit(DEVICES["ice40-hx1k"], replace(SOME, lut4=1281, bram=17), tmp_path)
     assert result.problem == "it needs 1,281 lut4, and ice40-hx1k has 1,280; it needs 17 bram, and ice40-hx1k has 16"

@@ -25,6 +25,8 @@ from .top import TOP_NAME, BoardTop
 # An iCE40's block RAM reads as zeros for some microseconds after configuration.
 _RESET_CYCLES = 512
 _ROUTED = "routed.txt"
+# Placements of one netlist differ by several percent, so a near miss is worth other seeds before a slower clock.
+_NEAR_MISS, _OTHER_SEEDS = 0.9, (2, 3, 4)
 _log = logging.getLogger(__name__)
 
 
@@ -153,4 +155,11 @@ def _implement(core: CoreSpec, board: Board, clock_mhz: float, work: Path, *, ro
     result = check_fit(board.device, run_synthesis(board.device.family, work, "board.v top.il", "top"), work, options)
     if not (route and result.fits):
         return result
-    return run_router(result, work, [*options, flow.routed_option, _ROUTED])
+    options += [flow.routed_option, _ROUTED]
+    routed = run_router(result, work, options)
+    for seed in _OTHER_SEEDS:
+        if routed.fmax_mhz is None or not _NEAR_MISS * clock_mhz <= routed.fmax_mhz < clock_mhz:
+            break
+        _log.info("This placement reaches %.1f of %g MHz. Trying another", routed.fmax_mhz, clock_mhz)
+        routed = run_router(result, work, [*options, "--seed", str(seed)])
+    return routed
