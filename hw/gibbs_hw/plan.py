@@ -11,7 +11,7 @@ from .frames import BEAT_BITS
 from .spec import MAX_LANES, MAX_VOTES_PER_CYCLE, MAX_WORD_BITS, CoreSpec, ceil_div
 from .timing import cycles_per_sample
 
-# The clock rates that the presets meet with room to spare.
+# The clock rates that the presets meet on their own devices.
 _ECP5_MHZ, _ICE40_MHZ = 100, 24
 # Below this, a lane's accumulator costs more than its popcount.
 _NARROWEST_WORD = 8
