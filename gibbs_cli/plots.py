@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
@@ -15,7 +14,7 @@ _DOTS_PER_INCH = 120
 def picture_format(path: Path) -> str:
     """The format that the file's name asks for."""
     kind = path.suffix.lower().lstrip(".") or "png"
-    if kind not in ("png", "svg", "pdf", "jpg", "jpeg") or kind not in FigureCanvasBase.get_supported_filetypes():
+    if kind not in ("png", "svg", "pdf", "jpg", "jpeg"):
         raise InputError(f"cannot draw {path}: a picture's name ends in .png, .svg, .pdf or .jpg")
     return kind
 

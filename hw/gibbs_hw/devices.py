@@ -1,6 +1,6 @@
 """The FPGAs and boards that synthesis knows, and how their cells are counted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 
 from gibbs_ref import InputError
@@ -149,7 +149,7 @@ DEVICES = {
     )
 }
 
-DEFAULT_DEVICES = ("ecp5-25f", "ecp5-85f")
+DEFAULT_DEVICES = (DEVICES["ecp5-25f"], DEVICES["ecp5-85f"])
 """Without a device named, the first of these that holds the design."""
 
 BOARDS = {
@@ -159,6 +159,11 @@ BOARDS = {
         Board("icebreaker", DEVICES["ice40-up5k"], "tiny", (24, 21, 18), buffer_bytes=512),
     )
 }
+
+
+def first_that_holds(used: Resources, devices: Sequence[Device]) -> Device:
+    """The first device with room, or else the last."""
+    return next((device for device in devices if used.within(device.capacity)), devices[-1])
 
 
 def describe_excess(used: Resources, device: Device, logic_cells: int | None = None) -> str:

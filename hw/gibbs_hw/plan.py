@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gibbs_ref import InputError, Settings
 
-from .devices import DEFAULT_DEVICES, DEVICES, ECP5, Board, Device, Resources, describe_excess
+from .devices import DEFAULT_DEVICES, ECP5, Board, Device, Resources, describe_excess, first_that_holds
 from .estimate import can_estimate, estimate, logic_cells, with_bridge
 from .frames import BEAT_BITS
 from .spec import MAX_LANES, MAX_VOTES_PER_CYCLE, MAX_WORD_BITS, CoreSpec, ceil_div
@@ -45,16 +45,13 @@ def _clock_mhz(target: Board | Device | None) -> float:
 def plan(core: CoreSpec, settings: Settings, target: Board | Device | None, clock_mhz: float | None = None) -> Plan:
     """Without a target, take the device that `synthesise` would."""
     core.check_holds(settings)
-    if target is None:
-        devices = [DEVICES[name] for name in DEFAULT_DEVICES]
-    else:
-        devices = [target.device if isinstance(target, Board) else target]
+    devices = DEFAULT_DEVICES if target is None else (target.device if isinstance(target, Board) else target,)
     if not can_estimate(devices[0].family):
         raise InputError(f"plan knows the ECP5 and iCE40; for {devices[0].name}, run gibbs synth")
     used = estimate(core, devices[0].family)
     if isinstance(target, Board):
         used = with_bridge(used, target)
-    device = next((device for device in devices if used.within(device.capacity)), devices[-1])
+    device = first_that_holds(used, devices)
     cells = logic_cells(used) if device.family.shares_cells else None
     learn, predict = (cycles_per_sample(core, settings, predicting=predicting) for predicting in (False, True))
     problem = describe_excess(used, device, cells) or None

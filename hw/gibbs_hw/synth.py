@@ -17,7 +17,7 @@ from amaranth.lib import wiring
 
 from gibbs_ref.files import make_folder, write_text
 
-from .devices import DEFAULT_DEVICES, DEVICES, Device, Family, Resources, describe_excess, find_device
+from .devices import DEFAULT_DEVICES, Device, Family, Resources, describe_excess, find_device, first_that_holds
 from .gateware.core import GibbsCore
 from .spec import CoreSpec
 from .verilog import ToolError, to_verilog
@@ -51,14 +51,14 @@ def synthesise(
 
     A Xilinx device is never routed.
     """
-    candidates = [DEVICES[name] for name in DEFAULT_DEVICES] if device is None else [find_device(device)]
+    candidates = DEFAULT_DEVICES if device is None else (find_device(device),)
     component = GibbsCore(design) if isinstance(design, CoreSpec) else design
     with work_folder(folder) as work:
         surround, surrounding_ffs = _surround(component)
         write_text(work / "design.v", to_verilog(component, "measured") + surround)
         used = run_synthesis(candidates[0].family, work, "design.v", "top")
         used = replace(used, ff=used.ff - surrounding_ffs)
-        chosen = next((candidate for candidate in candidates if used.within(candidate.capacity)), candidates[-1])
+        chosen = first_that_holds(used, candidates)
         result = check_fit(chosen, used, work, other_cells=surrounding_ffs)
         if route and result.fits and chosen.family.router:
             return run_router(result, work, ["--freq", str(_TARGET_MHZ)])
