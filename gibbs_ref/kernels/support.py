@@ -1,0 +1,41 @@
+"""What the kernels share: the compiler's options, the popcount instruction, and threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numba
+from numba.extending import intrinsic
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on the first call. The result is kept on disk, if there is anywhere to write it."""
+    try:
+        return numba.njit(function, nogil=True, cache=True)
+    except RuntimeError:
+        return numba.njit(function, nogil=True)
+
+
+@intrinsic
+def popcount(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+def thread_count() -> int:
+    """Every core that this process may use, unless OMP_NUM_THREADS, which joblib sets in its workers, says fewer."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(asked)) if asked.isdecimal() and int(asked) else cores
+
+
+def in_parallel(work: Callable[[slice], object], rows: int, *, least: int) -> None:
+    """Share `rows` among threads, at least `least` for each. Numba's own threads would not survive a fork."""
+    threads = max(1, min(thread_count(), rows // least))
+    first, *others = (slice(a, b) for a, b in pairwise(rows * part // threads for part in range(threads + 1)))
+    with ThreadPoolExecutor(threads) as pool:
+        waiting = [pool.submit(work, part) for part in others]
+        work(first)
+        for job in waiting:
+            job.result()
