@@ -7,7 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -16,6 +18,13 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(function, nogil=True, cache=True)
     except RuntimeError:
         return numba.njit(function, nogil=True)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """The array in the one form that a kernel reads. Each other layout, or a writable one, would be compiled anew."""
+    view = np.require(array, requirements=["C", "ALIGNED", "ENSUREARRAY"]).view()
+    view.flags.writeable = False
+    return view
 
 
 @intrinsic
