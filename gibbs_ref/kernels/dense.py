@@ -5,7 +5,7 @@ that starts at bit i, so neighbouring perceptrons, one to a lane, read neighbour
 
 Like the chip's array, the kernel counts one bit for two features. Feature j pairs with j + half, and their distance is
 
-    (w ^ x) + (w' ^ x') = 2 · majority(w ^ x, w == w', x != x') + (w != w') − (x != x')
+    (w ^ x) + (w' ^ x') = 2 · ((w ^ x') & (w' ^ x) ^ (x != x')) + (w != w') − (x != x')
 
 where the second term does not depend on the sample, nor the third on the perceptron.
 """
@@ -21,7 +21,7 @@ from ..strings import strings
 from .lanes import LANES, WORD_BITS, load, plane_word, popcounts, spread, store_negative
 from .support import in_parallel, kernel, popcount, read_only
 
-# Steps of the inner loop that take about as long as starting a thread.
+# Steps of the inner loop that take a little longer than starting a thread.
 _STEPS_FOR_A_THREAD = 1 << 16
 
 
@@ -33,13 +33,12 @@ class DensePerceptrons:
         lanes = _round_up(settings.perceptrons, LANES)
         half = _round_up(features, 2 * WORD_BITS) // 2
         r, s, t, tie = strings(settings.seed, lanes + 2 * half)
-        unequal = r[:-half] ^ r[half:]
-        self._weights = _words(r[:-half])
-        self._equal_weights = ~_words(unequal)
+        self._r = _words(r)
         self._s = _words(np.pad(s[:features], (0, 2 * half - features)))[::WORD_BITS].copy()
 
         # Samples are padded with zeros, so each one in `r` past the last feature adds to the distance.
-        fixed_distance = _window_sums(unequal, half)[:lanes] - _window_sums(r[features:], 2 * half - features)[:lanes]
+        padding = _window_sums(r[features:], 2 * half - features)[:lanes]
+        fixed_distance = _window_sums(r[:-half] ^ r[half:], half)[:lanes] - padding
         level_sum = (1 << settings.planes) - 1
         # Before `t` negates it, the sum is level_sum · (features − 2 · fixed_distance) − 2 · the kernel's distance.
         self._limits = ((level_sum * (features - 2 * fixed_distance) + (tie ^ t)[:lanes] + 1) // 2).astype(np.int32)
@@ -48,7 +47,7 @@ class DensePerceptrons:
     def votes(self, codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
         """Whether each perceptron (column) fires on each sample (row). The codes must have been checked."""
         fired = np.empty((len(codes), self._perceptrons), dtype=np.bool_)
-        tables = [read_only(a) for a in (self._s, self._weights, self._equal_weights, self._limits, self._negated)]
+        tables = [read_only(table) for table in (self._r, self._s, self._limits, self._negated)]
 
         def work(part: slice) -> None:
             # In batches, because codes in another layout are copied.
@@ -77,37 +76,43 @@ def _window_sums(bits: NDArray[np.uint8], length: int) -> NDArray[np.int64]:
 
 
 @kernel
-def _vote(
-    codes: Any, planes: int, s: Any, weights: Any, equal_weights: Any, limits: Any, negated: Any, fired: Any
-) -> None:
-    words = len(s) // 2
-    perceptrons = fired.shape[1]
+def _pack(padded: Any, s: Any, packed: Any) -> int:
+    """Fill `packed[plane, word]` with x, x' and x != x'. Return the unequal pairs, weighted by plane."""
+    planes, words, _ = packed.shape
+    unequal = 0
+    for plane in range(planes):
+        for word in range(words):
+            first = plane_word(padded, word * WORD_BITS, plane) ^ s[word]
+            second = plane_word(padded, (words + word) * WORD_BITS, plane) ^ s[words + word]
+            packed[plane, word, 0] = first
+            packed[plane, word, 1] = second
+            packed[plane, word, 2] = first ^ second
+            unequal += popcount(np.uint32(first ^ second)) << plane
+    return unequal
+
+
+@kernel
+def _vote(codes: Any, planes: int, r: Any, s: Any, limits: Any, negated: Any, fired: Any) -> None:
+    words, perceptrons = len(s) // 2, fired.shape[1]
+    # Numba aligns its own arrays for vector loads, and NumPy does not.
+    r = r.copy()
     padded = np.zeros(len(s) * WORD_BITS, np.uint8)
-    bits = np.empty((planes, words), np.int32)
-    unequal_bits = np.empty((planes, words), np.int32)
+    packed = np.empty((planes, words, 3), np.int32)
     last_votes = np.empty(LANES, np.bool_)
     for row in range(len(codes)):
         for feature in range(codes.shape[1]):
             padded[feature] = codes[row, feature]
-        unequal_count = 0
-        for plane in range(planes):
-            for word in range(words):
-                first = plane_word(padded, word * WORD_BITS, plane) ^ s[word]
-                second = plane_word(padded, (words + word) * WORD_BITS, plane) ^ s[words + word]
-                bits[plane, word] = first
-                unequal_bits[plane, word] = first ^ second
-                unequal_count += popcount(np.uint32(first ^ second)) << plane
-
+        unequal = _pack(padded, s, packed)
         for start in range(0, perceptrons, LANES):
             distance = spread(0)
             for plane in range(planes - 1, -1, -1):
                 for word in range(words):
-                    a = load(weights, start + word * WORD_BITS) ^ spread(bits[plane, word])
-                    b = load(equal_weights, start + word * WORD_BITS)
-                    c = spread(unequal_bits[plane, word])
-                    distance = distance + popcounts(a & (b | c) | b & c)
+                    first = load(r, start + word * WORD_BITS) ^ spread(packed[plane, word, 1])
+                    second = load(r, start + (words + word) * WORD_BITS) ^ spread(packed[plane, word, 0])
+                    distance = distance + popcounts(first & second ^ spread(packed[plane, word, 2]))
+                # Horner's rule. The doubling after the lowest plane is the formula's factor of two.
                 distance = distance + distance
-            excess = (distance - spread(unequal_count) - load(limits, start)) ^ load(negated, start)
+            excess = (distance - spread(unequal) - load(limits, start)) ^ load(negated, start)
             if start + LANES <= perceptrons:
                 store_negative(fired, row * perceptrons + start, excess)
             else:

@@ -1,6 +1,7 @@
 """A vector of 32-bit integers for kernels, which LLVM splits into the registers of the CPU at hand.
 
-Lanes take `+ - & | ^` with lanes. Nothing here checks bounds, and arrays must be contiguous.
+Lanes take `+ - & ^` with lanes. Nothing here checks bounds, and arrays must be contiguous.
+Numba's cache watches only a kernel's own file: after a change here, delete `__pycache__`.
 """
 
 import operator
@@ -10,7 +11,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from .support import intrinsic
 
 LANES = 64
 WORD_BITS = 32
@@ -104,5 +107,4 @@ def _define(operation: Callable[..., Any], instruction: str) -> None:
 _define(operator.add, "add")
 _define(operator.sub, "sub")
 _define(operator.and_, "and_")
-_define(operator.or_, "or_")
 _define(operator.xor, "xor")

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numba
+import numba.extending
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 
@@ -18,6 +18,11 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(function, nogil=True, cache=True)
     except RuntimeError:
         return numba.njit(function, nogil=True)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """Numba's decorator, without the annotations that make mypy ask callers for the typing context."""
+    return numba.extending.intrinsic(definition)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
