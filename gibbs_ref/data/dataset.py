@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..batches import batches
 from ..errors import InputError
+from .columns import Columns
 
 MAX_ARRAY_BYTES = 16 << 30
 
@@ -19,22 +20,31 @@ def check_size(source: object, size: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """`x` has a row of finite numbers, or an image, for each sample. `y` has their labels, if known."""
+    """`x` has a row of finite numbers, or an image, for each sample. `y` has their labels, if known.
+
+    `columns` says how a table's columns became `x`, if the samples come from one.
+    """
 
     x: NDArray[Any]
     y: NDArray[Any] | None = None
+    columns: Columns | None = None
 
     def __len__(self) -> int:
         return len(self.x)
 
     @classmethod
-    def checked(cls, x: ArrayLike, y: ArrayLike | None = None, *, source: object = "the data") -> Self:
+    def checked(
+        cls, x: ArrayLike, y: ArrayLike | None = None, *, source: object = "the data", columns: Columns | None = None
+    ) -> Self:
         """Check the arrays. `source` names them in an error."""
         values = _checked_values(_array(x, "X", source), source)
-        return cls(values, None if y is None else _checked_labels(_array(y, "y", source), len(values), source))
+        if columns is not None and values[0].size != columns.width:
+            raise InputError(f"{source}: a sample has {values[0].size} values, and its columns make {columns.width}")
+        labels = None if y is None else _checked_labels(_array(y, "y", source), len(values), source)
+        return cls(values, labels, columns)
 
     def take(self, rows: slice | NDArray[np.integer]) -> Self:
-        return type(self)(self.x[rows], None if self.y is None else self.y[rows])
+        return type(self)(self.x[rows], None if self.y is None else self.y[rows], self.columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,7 @@
 """IDX files, MNIST's format, gzipped or not."""
 
-import gzip
 import math
 import re
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +10,20 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .dataset import Dataset, Samples, check_size
+from .unpack import Stream, unpacked
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_GZIP_MAGIC = b"\x1f\x8b"
 _READ_BYTES = 1 << 24
 # Unpacking tools turn the dash before "idx" into a dot, and EMNIST puts a prefix on the names.
 _NAME = re.compile(r"(?:[^.].*[-_])?(train|t10k|test)[-_](images|labels)[-_.]idx\d[-_.]\w+(?:\.gz)?", re.IGNORECASE)
 
 
 def read_idx(path: Path) -> NDArray[Any]:
-    try:
-        with path.open("rb") as raw:
-            return _parse(gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == _GZIP_MAGIC else raw, path)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    with unpacked(path) as stream:
+        return _parse(stream, path)
 
 
-def _parse(stream: Any, path: Path) -> NDArray[Any]:
+def _parse(stream: Stream, path: Path) -> NDArray[Any]:
     magic = stream.read(4)
     if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not 1 <= magic[3] <= 8:
         raise InputError(f"{path} is not an IDX file: it starts with {magic!r}")
@@ -50,7 +43,8 @@ def _parse(stream: Any, path: Path) -> NDArray[Any]:
     if len(content) != expected:
         found = "more" if len(content) > expected else f"only {len(content):,}"
         raise InputError(f"{path}: the header promises {expected:,} bytes of data, and the file has {found}")
-    return np.frombuffer(content, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
+    array = np.frombuffer(content, dtype).reshape(shape)
+    return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder("="))
 
 
 def read_idx_folder(folder: Path) -> Dataset:
@@ -69,10 +63,14 @@ def read_idx_folder(folder: Path) -> Dataset:
     return Dataset(*parts)
 
 
+def is_idx_name(path: Path) -> bool:
+    return bool(_NAME.fullmatch(path.name))
+
+
 def idx_files(folder: Path) -> list[Path]:
     """The files of a folder that are named as MNIST's are."""
     try:
-        return [path for path in sorted(folder.iterdir()) if _NAME.fullmatch(path.name) and path.is_file()]
+        return [path for path in sorted(folder.iterdir()) if is_idx_name(path) and path.is_file()]
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from error
 

@@ -114,3 +114,14 @@ def test_a_bad_file(tmp_path, fault):
 def test_a_bad_folder(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         load_data(folder_of(tmp_path, files))
+
+
+def test_one_file_points_to_its_folder(tmp_path):
+    with pytest.raises(InputError, match="is one IDX file of a set; give its folder"):
+        load_data(folder_of(tmp_path, {IMAGES: GOOD}) / IMAGES)
+
+
+def test_gzipped_surplus_is_not_unpacked(tmp_path):
+    damaged_at_the_end = gzip.compress(GOOD + bytes(10_000_000))[:-9]
+    with pytest.raises(InputError, match="promises 12 bytes of data, and the file has more"):
+        load_data(folder_of(tmp_path, {IMAGES: damaged_at_the_end}))

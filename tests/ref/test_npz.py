@@ -1,6 +1,8 @@
 """Data in .npz archives."""
 
+import gzip
 import io
+import struct
 import zipfile
 
 import numpy as np
@@ -97,3 +99,51 @@ def test_a_header_that_claims_a_terabyte(path):
         archive.writestr("X.npy", header.getvalue())
     with pytest.raises(InputError, match="X claims 1,024 GiB, and the limit is 16 GiB"):
         load_data(path)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_directory_that_claims_gigabytes(path, compression):
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        archive.writestr("X.npy", b"anything")
+    raw = bytearray(path.read_bytes())
+    struct.pack_into("<I", raw, raw.index(b"PK\x01\x02") + 24, 3 << 30)
+    path.write_bytes(raw)
+    with pytest.raises(InputError, match="is too small for the 3,221,225,472 bytes of X"):
+        load_data(path)
+
+
+def test_the_limit_holds_for_all_arrays_together(path, monkeypatch):
+    np.savez_compressed(path, X=np.zeros((100, 1)), y=np.zeros(100))
+    monkeypatch.setattr("gibbs_ref.data.dataset.MAX_ARRAY_BYTES", 1000)
+    with pytest.raises(InputError, match="and the limit is"):
+        load_data(path)
+
+
+def test_a_header_that_claims_to_be_long(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("X.npy", npy.magic(2, 0) + struct.pack("<I", 2**32 - 1) + bytes(200_000))
+    with pytest.raises(InputError, match="expected 4294967295 bytes got 65524"):
+        load_data(path)
+
+
+def test_gzipped(path):
+    np.savez(path, X=X, y=Y)
+    packed = path.with_suffix(".npz.gz")
+    packed.write_bytes(gzip.compress(path.read_bytes()))
+    assert (load_data(packed).train.x.tolist(), load_data(packed).train.y.tolist()) == (X.tolist(), Y.tolist())
+
+
+def test_two_parts_as_keras_saves_them(path):
+    np.savez(path, x_train=X, y_train=Y, x_test=X[:1], y_test=Y[:1])
+    data = load_data(path)
+    assert (data.train.y.tolist(), data.test.x.tolist(), data.test.y.tolist()) == (Y.tolist(), [[0, 1, 2]], [0])
+
+
+@pytest.mark.parametrize(
+    ("member", "message"), [("[Content_Types].xml", "workbook; save it as CSV"), ("t.csv", "unzip the table first")]
+)
+def test_other_zip_files(tmp_path, member, message):
+    with zipfile.ZipFile(tmp_path / "renamed.csv", "w") as archive:
+        archive.writestr(member, "")
+    with pytest.raises(InputError, match=message):
+        load_data(tmp_path / "renamed.csv")
