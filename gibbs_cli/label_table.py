@@ -4,26 +4,55 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gibbs_ref.labels import Label
 
 # A spreadsheet runs a cell that starts like this as a formula.
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# It shows such a number as it is written, if it has no more digits than a spreadsheet keeps.
+_PLAIN_NUMBER = re.compile(r"0|-?(?:[1-9]\d*|(?:0|[1-9]\d*)\.\d*[1-9])")
+_KEPT_DIGITS = 15
+
+_AMOUNT = r"(?:\d[\d.,]*|[.,]\d+)(?: \d{3}[\d.,]*)*(?:e[+-]?\d+)?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_MONTH_NUMBER, _DAY_OR_YEAR = r"(?:0?[1-9]|1[0-2])", r"(?:\d\d?|\d{4})"
+_TIME = r"(?:\d+:\d\d?(?::\d\d?)?(?:\.\d+)?(?: ?[ap]m?)?|\d\d? [ap]m?)"
+_DATES = (
+    rf"{_MONTH_NUMBER}[-/]{_DAY_OR_YEAR}|(?:0?[1-9]|[12]\d|3[01]|\d{{4}})[-/]{_MONTH_NUMBER}",
+    r"\d{1,4}[-/]\d\d?[-/]\d{1,4}",
+    rf"{_MONTH}[-/ ]?{_DAY_OR_YEAR}(?:,? \d{{4}})?|\d\d?[-/ ]?{_MONTH}(?:[-/ ]{_DAY_OR_YEAR})?",
+)
+# It turns these into a number, a date, a time or an error: 007, 1E5, 5%, 1-2, SEPT2, 12:30, #N/A.
+_CONVERTED = re.compile(
+    rf"(?:[$€£¥] ?)?{_AMOUNT}(?: ?[%$€£¥])?|\({_AMOUNT}\)|\d+ \d+/\d+"
+    rf"|(?:{'|'.join(_DATES)})(?:[ t]{_TIME})?|{_TIME}|#(?:n/a|name\?|(?:div/0|null|num|ref|value)!)",
+    re.IGNORECASE,
+)
 
 
-def _cell(label: Label) -> Label:
-    is_formula = isinstance(label, str) and _FORMULA.match(label) and not _NUMBER.fullmatch(label)
-    return f"'{label}" if is_formula else label
+def _would_change(label: Label) -> bool:
+    if isinstance(label, bool | float):
+        return False
+    text = str(label)
+    if _PLAIN_NUMBER.fullmatch(text):
+        return len(re.sub(r"\D", "", text).lstrip("0")) > _KEPT_DIGITS
+    return bool(_FORMULA.match(text) or _CONVERTED.fullmatch(text.strip()))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _row(label: Label) -> str:
+    # Quoting every separator in use keeps a cell whole, whichever of them the reader expects.
+    splits = isinstance(label, str) and re.search(r"[;\t\r]", label)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
+    writer.writerow([f"'{label}" if _would_change(label) else label])
+    return text.getvalue()
 
 
 def label_table(labels: Iterable[Label]) -> str:
-    """A header, then a row for each label. Text that looks like a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    for label in ["label", *labels]:
-        # Quoting every separator in use keeps a cell whole, whichever of them the reader expects.
-        splits = isinstance(label, str) and re.search(r"[;\t\r]", label)
-        csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL).writerow(
-            [_cell(label)]
-        )
-    return text.getvalue()
+    """A header, then a row for each label. One that a spreadsheet would run or rewrite gets an apostrophe in front."""
+    return "label\n" + "".join(map(_row, labels))
