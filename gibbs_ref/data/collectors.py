@@ -153,19 +153,25 @@ class NumberCells:
         mark = self.mark or table_mark or (usual_mark if set(self._unsure) == {usual_mark} else "")
         for written, samples in self._unsure.items():
             place, cell = self.place.at(samples[0]), self._first_unsure[written]
-            if not mark:
+            where = np.frombuffer(samples, np.intc)
+            suspect = written == mark and not self.mark and self._look_like_thousands(where)
+            if not mark or (suspect and mark == ","):
                 raise InputError(
                     f"{place}: {shown(cell)} may be a fraction or a number with a thousands separator, and no other "
                     "cell shows which; save the numbers without thousands separators, or with another count of decimals"
                 )
             if written != mark:
-                where = np.frombuffer(samples, np.intc)
                 self.values[where] = np.round(self.values[where] * 1000)
                 note = "%s: %s is read as %d, since other cells have a decimal %s"
                 _log.info(note, place, shown(cell), self.values[samples[0]], _MARK_NAMES[mark])
-            elif mark == "," and not (self.mark or table_mark):
-                _log.info("%s: %s is read with a decimal comma, as is usual between semicolons", place, shown(cell))
+            elif suspect or (mark == "," and not self.mark):
+                note = "%s: %s is read with a decimal %s, not a thousands separator"
+                _log.log(logging.WARNING if suspect else logging.INFO, note, place, shown(cell), _MARK_NAMES[mark])
         self._unsure.clear()
+
+    def _look_like_thousands(self, unsure: NDArray[np.intc]) -> bool:
+        """A program that writes 3 with no decimals does not write 12.5 as 12.500."""
+        return len(unsure) < len(self._values) and bool((np.round(self.values[unsure] * 1000) % 10 == 0).any())
 
 
 Cells = NumberCells | TextCells

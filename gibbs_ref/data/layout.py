@@ -17,7 +17,7 @@ from .separator import declared_separator, find_separator, split_rows
 
 MAX_COLUMNS = 2 * MAX_FEATURES
 _HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_CHARACTERS = 1000, 12, 1 << 18
-_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 1 << 16, 64
+_CHUNK_CELLS, _FEWEST_CHUNK_ROWS = 1 << 14, 64
 
 _log = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,7 +40,8 @@ def pieces(stream: Stream, path: Path) -> Iterator[bytes]:
         size += len(piece)
         if max(stored, size) > MAX_FILE_BYTES:
             raise InputError(f"{path} holds more than {MAX_FILE_BYTES >> 30} GiB, which is the limit")
-        if size > max(_HARMLESS_BYTES, MAX_SWELLING * stored):
+        taken = os.lseek(stream.fileno(), 0, os.SEEK_CUR)  # of the stored bytes, so far
+        if size > max(_HARMLESS_BYTES, MAX_SWELLING * taken):
             raise InputError(
                 f"{path} unpacks to more than {MAX_SWELLING} times its size; if you trust it, unpack it first"
             )

@@ -205,6 +205,11 @@ def test_evidence_decides(read, text, x):
     assert read(text).x.tolist() == x
 
 
+def test_a_point_that_looks_like_thousands_is_named(read, caplog):
+    assert read("a\ty\n987\t0\n12.500\t1\n").x.tolist() == [[987], [12.5]]
+    assert "row 3, column 'a': '12.500' is read with a decimal point, not a thousands separator" in caplog.text
+
+
 def test_evidence_may_come_after_many_chunks(read):
     samples = read("a;y\n" + "1.234;0\n" * 70_000 + "0,5;1\n")
     assert (set(samples.x[:-1, 0]), samples.x[-1, 0]) == ({1234}, 0.5)
@@ -288,6 +293,7 @@ BAD_TABLES = {
     "stray cell": ("a,,y\n" + "1,,0\n" * 2000 + "1,x,0\n", ": row 2002, column 2: 'x' is in a column that has no"),
     "thousands or fraction": ("a\ty\n1,234\t0\n987\t1\n", ": row 2, column 'a': '1,234' may be a fraction or"),
     "points between semicolons": ("a;y\n987;0\n1.234;1\n", ": row 3, column 'a': '1.234' may be a fraction or"),
+    "thousands among fractions": ("a;b;y\n3;0,5;0\n12,000;1;1\n", ": row 3, column 'a': '12,000' may be a fraction"),
     "two marks": ("a;y\n1.5;0\n2,5;1\n", ": row 3, column 'a': '2,5' needs a decimal comma, and '1.5' in row 2 a"),
     "no label": (CLEAN.replace("ash", ""), ": row 3, column 'kind': the label is empty"),
     "NA among numbers": ("a,y\n1,0\n2,NA\n3,1\n", ": row 3, column 'y': 'NA' marks a missing label"),
