@@ -1,5 +1,7 @@
 """Turn the shared options into data, a core, a model and an engine."""
 
+import logging
+import math
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +12,13 @@ from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import check_writable
+from gibbs_ref.spec import MAX_PATCH
 
-from .options import CORE_SIZES, SERIAL
+from .options import CORE_SIZES, SERIAL, core_options
 
 _DEFAULT_PERCEPTRONS = 1024
 _DEFAULT_PLANES = 4
+_log = logging.getLogger(__name__)
 
 
 def chosen_data(options: Namespace) -> Dataset:
@@ -39,18 +43,20 @@ def check_output(path: Path | None, *inputs: str | Path | None) -> None:
 
 
 def _given_sizes(options: Namespace) -> dict[str, int]:
-    return {size: value for size in CORE_SIZES if (value := getattr(options, size, None)) is not None}
+    return {size: value for size in (*CORE_SIZES, "margin_rule") if (value := getattr(options, size, None)) is not None}
 
 
 def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpec:
     """The preset, else a core sized to the settings, else `small`; then the sizes given. It must hold the settings."""
     if preset := getattr(options, "preset", None):
         base = PRESETS[preset]
+    elif settings is not None and settings.convolution:
+        base = PRESETS["conv"].sized_for(settings)
     elif settings is not None:
         wide = settings.features > PRESETS["small"].max_features
         base = PRESETS["dense" if wide else "small"].sized_for(settings)
     else:
-        base = PRESETS["small"]
+        base = PRESETS["conv" if getattr(options, "max_side", None) else "small"]
     core = base.resized(**_given_sizes(options))
     if settings is not None:
         core.check_holds(settings)
@@ -66,7 +72,9 @@ def attached_board(options: Namespace) -> Iterator[Driver | None]:
     with Driver(SerialLink(options.engine.removeprefix(SERIAL))) as board:
         asked = (vars(PRESETS[options.preset]) if options.preset else {}) | _given_sizes(options)
         if others := [
-            f"--{size.replace('_', '-')} {held}, not {value}"
+            core_options({size: held})[0]
+            if size == "margin_rule"
+            else f"--{size.replace('_', '-')} {held}, not {value}"
             for size, value in asked.items()
             if (held := getattr(board.core, size)) != value
         ]:
@@ -83,17 +91,27 @@ def _check_board_holds(board: Driver, settings: Settings) -> None:
 
 def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
     """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
-    encoder = options.encoder or "planes"
+    preset = getattr(options, "preset", None)
+    given = _given_sizes(options)
+    capacity = vars(board.core) if board else vars(PRESETS[preset].resized(**given)) if preset else given
+    # Without a preset or a board, any option of convolutional perceptrons asks for them.
+    convolutional = bool(capacity.get("max_side") or (not (board or preset) and (options.patch or options.grid)))
+    rule = options.rule or ("margin" if convolutional and capacity.get("margin_rule", True) else "gibbs")
+
+    encoder = options.encoder
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
             raise InputError("the float engine does not quantise, so it takes neither --encoder nor --planes")
+        if rule != "gibbs" or convolutional:
+            raise InputError("the float engine is the paper's own method: the gibbs rule, with dense perceptrons")
         encoder = "float"
+    elif convolutional and options.planes not in (None, 1):
+        raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
     elif encoder in ("thermometer", "threshold") and options.planes not in (None, 1):
         raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
 
-    preset = getattr(options, "preset", None)
-    capacity = vars(board.core) if board else (vars(PRESETS[preset]) if preset else {}) | _given_sizes(options)
-    perceptrons = PRESETS[preset].max_perceptrons if preset else _DEFAULT_PERCEPTRONS
+    usual = preset or ("conv" if convolutional else None)
+    perceptrons = PRESETS[usual].max_perceptrons if usual else _DEFAULT_PERCEPTRONS
     model = new_model(
         data.train,
         encoder=encoder,
@@ -103,8 +121,14 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         beta=getattr(options, "beta", "auto"),
         balanced=options.balanced,
         positive=options.positive,
+        rule=rule,
+        convolutional=convolutional,
+        max_patch=min(math.isqrt(capacity.get("word_bits", MAX_PATCH**2)), MAX_PATCH),
+        **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid", "shift")},
         **{name: capacity[name] for name in ["max_features"] if name in capacity},
     )
+    if options.perceptrons and model.settings.perceptrons != options.perceptrons:
+        _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)
     if board:
         _check_board_holds(board, model.settings)
     else:

@@ -21,9 +21,14 @@ def share(value: float | None) -> str | None:
 
 
 def describe_core(core: CoreSpec) -> str:
+    samples = (
+        f"images of {core.max_side} × {core.max_side}"
+        if core.convolutional
+        else f"{core.max_features} features, {core.max_planes} planes"
+    )
     return (
-        f"{core.lanes} lanes × {core.word_bits} bits; holds {core.max_features} features, {core.max_planes} planes, "
-        f"{core.max_perceptrons} perceptrons, {core.max_classes} classes"
+        f"{core.lanes} lanes × {core.word_bits} bits; holds {samples}, {core.max_perceptrons} perceptrons, "
+        f"{core.max_classes} classes; {'both rules' if core.margin_rule else 'gibbs rule'}"
     )
 
 
@@ -54,9 +59,20 @@ def fit_report(model: Model, test: Samples | None, prediction: Prediction | None
     if settings.classes == 2:
         facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
     planes = "" if model.is_float else f" × {settings.planes} bit{'s' * (settings.planes > 1)}"
+    inputs, rule = f"{settings.features} features{planes} ({model.encoder.kind})", None
+    if shape := settings.convolution:
+        inputs = (
+            f"{settings.filters} filters of {shape.patch} × {shape.patch} in {shape.grid} × {shape.grid} cells, "
+            f"images of {shape.height} × {shape.width}"
+        )
+    if settings.margin_rule:
+        facts |= {"epochs": model.schedule.passes(model.train_samples), "shift": model.schedule.shift}
+        rule = f"margin {settings.margin:g}n, {facts['epochs']} pass{'es' * (facts['epochs'] > 1)}"
+    else:
+        del facts["margin"]
     rows = {
-        "model": f"{settings.perceptrons} perceptrons, {settings.features} features{planes} ({model.encoder.kind}), "
-        f"{settings.classes} classes, β = {settings.beta:g}",
+        "model": f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}",
+        "rule": rule,
         "samples": f"{model.train_samples:,} learned, {facts['test_samples']:,} predicted",
         "accuracy": share(facts["accuracy"]) or "not measured: there are no labelled test samples",
         "best single perceptron": share(facts.get("best_single_accuracy")),

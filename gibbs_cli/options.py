@@ -1,10 +1,12 @@
 """The options that several commands share. `choices` turns their values into objects."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 DATA_HELP = "digits, gaussian:D,N, a folder of IDX files, or an .npz file with X and y"
-PRESET_NAMES = ("tiny", "small", "dense")
+PRESET_NAMES = ("tiny", "small", "dense", "conv")
 CORE_SIZES = {
     "lanes": "perceptrons that the array works on at once",
     "word_bits": "features that a lane takes in a cycle",
@@ -13,6 +15,7 @@ CORE_SIZES = {
     "max_planes": "the most bit planes",
     "max_perceptrons": "the most perceptrons",
     "max_classes": "the most classes",
+    "max_side": "convolutional perceptrons: the most pixels each way",
 }
 CHIP_ENGINES = ("verilator", "cocotb")
 SERIAL = "serial:"
@@ -31,6 +34,13 @@ def _beta(text: str) -> float | str:
         raise ArgumentTypeError(f"needs a number, paper or auto, not {text!r}") from None
 
 
+def _margin(text: str) -> float | str:
+    try:
+        return text if text == "auto" else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"needs a number or auto, not {text!r}") from None
+
+
 def _labels(text: str) -> list[str]:
     return [label.strip() for label in text.split(",") if label.strip()]
 
@@ -45,16 +55,31 @@ def add_data(parser: ArgumentParser) -> None:
     add_limit(parser)
 
 
+def add_rule(group: Any) -> None:
+    meaning = "gibbs learns in one pass; margin takes several and is more accurate (default: gibbs; for conv, margin)"
+    group.add_argument("--rule", choices=("gibbs", "margin"), help=meaning)
+
+
 def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     group = parser.add_argument_group("run-time settings")
     add = group.add_argument
     add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
     add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
     add("--seed", type=int, default=0, help="picks the perceptrons (default: 0)")
-    add("--encoder", choices=("planes", "thermometer", "threshold", "auto"), help="default: planes")
+    add("--encoder", choices=("planes", "thermometer", "threshold", "auto"), help="default: planes; for conv, auto")
     add("--balanced", action="store_true", help="weigh two classes equally, whatever their counts")
     add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
-    add("--rule", choices=("gibbs",), default="gibbs", help="the learning rule")
+    add_rule(group)
+    add("--margin", type=_margin, default="auto", metavar="X", help="in units of n, or auto: chosen on training data")
+    add(
+        "--epochs",
+        type=positive_int,
+        metavar="N",
+        help="the margin rule's passes (default: 6, or more for few samples)",
+    )
+    add("--patch", type=positive_int, metavar="K", help="conv: the side of a filter (default: suits the images)")
+    add("--grid", type=positive_int, metavar="G", help="conv: the cells each way (default: 3)")
+    add("--shift", type=int, default=0, metavar="PIXELS", help="conv: move half the training images by up to this")
     if beta:
         add("--beta", type=_beta, default="auto", help="a number, paper, or auto: chosen on training data (default)")
 
@@ -64,6 +89,8 @@ def add_core(parser: ArgumentParser) -> None:
     group.add_argument("--preset", choices=PRESET_NAMES, help="default: a core sized to the data or model, else small")
     for size, meaning in CORE_SIZES.items():
         group.add_argument(f"--{size.replace('_', '-')}", type=positive_int, metavar="N", help=meaning)
+    meaning = "build the margin rule in (default: in every preset but tiny, and where the model needs it)"
+    group.add_argument("--margin-rule", action=BooleanOptionalAction, help=meaning)
 
 
 def add_engine(
@@ -96,3 +123,12 @@ def add_target(parser: ArgumentParser) -> None:
 
 def add_waves(parser: ArgumentParser) -> None:
     parser.add_argument("--waves", type=Path, metavar="FILE", help="write a VCD trace of the first few samples")
+
+
+def core_options(sizes: Mapping[str, int]) -> list[str]:
+    """The options that ask for a core with these fields of `CoreSpec`."""
+    return [
+        f"--{'' if value else 'no-'}margin-rule" if size == "margin_rule" else f"--{size.replace('_', '-')}={value}"
+        for size, value in sizes.items()
+        if value or size != "max_side"
+    ]

@@ -7,13 +7,16 @@ from .errors import GibbsError, InputError, TallyOverflowError
 from .floating import FloatEngine
 from .learner import Learner
 from .members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
-from .model import Model, new_model
+from .model import Model
 from .model_file import load_model, save_model
 from .profile import Profile, loss_profile
 from .reference import ReferenceEngine
-from .spec import Settings
+from .schedule import Schedule
+from .spec import Convolution, Settings
+from .tuning import new_model
 
 __all__ = [
+    "Convolution",
     "ConvolutionalNetworks",
     "Dataset",
     "Engine",
@@ -29,6 +32,7 @@ __all__ = [
     "Profile",
     "ReferenceEngine",
     "Samples",
+    "Schedule",
     "Settings",
     "Tallies",
     "TallyOverflowError",

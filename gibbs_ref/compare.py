@@ -18,7 +18,7 @@ _VOTE_SAMPLES = 16
 
 @dataclass(frozen=True)
 class Mismatch:
-    """`stage` is vote, count, tally, weight, score or class. A place that does not apply to it is None."""
+    """`stage` is threshold, vote, count, tally, weight, score or class. A place that does not apply to it is None."""
 
     stage: str
     chip: int
@@ -36,25 +36,27 @@ class Mismatch:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`model` and `prediction` are the chip's own. `mismatches` counts the values that differ."""
+    """`model` and `prediction` are the chip's, and `expected` the reference's. `mismatches` counts differing values."""
 
     model: Model
     prediction: Prediction
+    expected: Prediction
     compared: int
     mismatches: int
     first: Mismatch | None
 
 
 def compare(model: Model, chip: Engine, train: Samples, test: Samples, *, progress: Progress = silent) -> Comparison:
-    """Learn `train` and predict `test` on both, and compare every count, tally, weight, score and class."""
+    """Learn `train` and predict `test` on both, and compare every threshold, count, tally, weight, score and class."""
     on_chip, on_host = Learner(model, chip, progress=progress), Learner(model)
     reference = on_host.engine
     on_chip.learn(train)
     on_host.learn(train)
     learned, expected = on_chip.model(), reference.read_tallies()
     got, wanted = on_chip.decide(test), on_host.decide(test)
-    some = model.encoder.encode(test.x[:_VOTE_SAMPLES])
-    pairs = {
+    some = model.encode(test.x[:_VOTE_SAMPLES])
+    pairs = {"threshold": (chip.read_thresholds(), reference.read_thresholds())} if model.settings.convolution else {}
+    pairs |= {
         "count": (learned.tallies.counts, expected.counts),
         "tally": (learned.tallies.fires, expected.fires),
         "weight": (chip.read_weights(), reference.read_weights()),
@@ -71,10 +73,11 @@ def compare(model: Model, chip: Engine, train: Samples, test: Samples, *, progre
         elif first.sample is not None:
             first = _first_vote(model, chip, reference, test, first.sample, "test") or first
     compared = sum(values.size for values, _ in pairs.values())
-    return Comparison(learned, got, compared, sum(differing.values()), first)
+    return Comparison(learned, got, wanted, compared, sum(differing.values()), first)
 
 
 _AXES = {
+    "threshold": ("perceptron",),
     "count": ("class_number",),
     "tally": ("class_number", "perceptron"),
     "weight": ("class_number", "perceptron"),
@@ -95,7 +98,7 @@ def _first_in(stage: str, chip: NDArray[Any], reference: NDArray[Any], **known: 
 def _first_vote(
     model: Model, chip: Engine, reference: Engine, samples: Samples, sample: int, part: str
 ) -> Mismatch | None:
-    encoded = model.encoder.encode(samples.x[sample : sample + 1])
+    encoded = model.encode(samples.x[sample : sample + 1])
     got, wanted = chip.votes(encoded), reference.votes(encoded)
     return None if np.array_equal(got, wanted) else _first_in("vote", got, wanted, part=part, sample=sample)
 
@@ -107,7 +110,7 @@ def _first_in_learning(model: Model, chip: Engine, reference: Engine, train: Sam
     def learned_by_both(start: Tallies, rows: slice) -> tuple[Tallies, Tallies]:
         for engine in (chip, reference):
             engine.write_tallies(start)
-            engine.learn(model.encoder.encode(train.x[rows]), classes[rows])
+            engine.learn(model.encode(train.x[rows]), classes[rows])
         return chip.read_tallies(), reference.read_tallies()
 
     agreed, done, run = model.tallies, 0, 1

@@ -1,6 +1,6 @@
 """Turn a user's values into what an engine takes. An encoder is fitted on training data and saved with the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ QUANTISERS = ("planes", "thermometer", "threshold")
 # For 1 to 8 planes, the step (in σ) that quantises a Gaussian with the least squared error.
 _GAUSSIAN_STEPS = (1.596, 0.996, 0.586, 0.335, 0.188, 0.104, 0.057, 0.031)
 _MAX_THERMOMETER_BITS = 16
+_IMAGE_CUTS = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
 _FIT_CELLS = 1 << 24
 _LEAST_RELATIVE_SCALE = 2.0**-40
 
@@ -41,11 +42,9 @@ class Quantiser:
         return int(self.cuts.shape[1]).bit_length()
 
     def encode(self, x: NDArray[Any]) -> NDArray[np.uint8]:
-        rows = _rows(x, self.columns)
-        codes = np.empty((self.features, len(rows)), dtype=np.uint8)
-        for feature, (source, cuts) in enumerate(zip(self.sources, self.cuts, strict=True)):
-            codes[feature] = np.searchsorted(cuts, rows[:, source])
-        return np.ascontiguousarray(codes.T)
+        from .kernels.quantise import quantise
+
+        return quantise(_rows(x, self.columns), self.sources, self.cuts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +87,16 @@ def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: in
     else:
         raise InputError(f"the encoder must be auto or one of {', '.join(QUANTISERS)}, not {kind}")
     return Quantiser(kind, columns, np.arange(columns), cuts)
+
+
+def image_thresholds(x: NDArray[Any]) -> list[Quantiser]:
+    """Encoders of one bit a pixel, each with one cut for all pixels: the mean, then levels across their range."""
+    values = _fitting_rows(x.reshape(len(x), -1))
+    low, high = np.percentile(values, [1, 99], method="nearest")
+    mean = fit_encoder("threshold", x)
+    assert isinstance(mean, Quantiser)
+    cuts = [low * (1 - share) + high * share for share in _IMAGE_CUTS] if low < high else []
+    return [mean, *(replace(mean, cuts=np.full_like(mean.cuts, cut)) for cut in cuts)]
 
 
 def spread_rows(rows: int, most: int) -> NDArray[np.int64]:

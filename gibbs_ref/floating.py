@@ -40,6 +40,8 @@ class FloatEngine(SoftwareEngine):
     product_type = np.float64
 
     def configure(self, settings: Settings) -> None:
+        if settings.margin_rule or settings.convolution:
+            raise InputError("the float engine is the paper's own method: the gibbs rule, with dense perceptrons")
         super().configure(settings)
         self._normals = gaussian_weights(settings.seed, settings.perceptrons, settings.features)
 

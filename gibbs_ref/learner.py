@@ -13,6 +13,7 @@ from .engine import Engine, Prediction
 from .errors import InputError, TallyOverflowError
 from .floating import FloatEngine, losses
 from .model import Model
+from .schedule import shifted
 
 
 class Learner:
@@ -28,19 +29,51 @@ class Learner:
         self.engine.configure(model.settings)
         if model.train_samples:
             self.engine.write_tallies(model.tallies)
+        if model.thresholds is not None:
+            self.engine.write_thresholds(model.thresholds)
 
     def model(self) -> Model:
         """The model, with all that the engine has learned so far."""
         return replace(self._model, settings=self.engine.settings, tallies=self.engine.read_tallies())
 
     def learn(self, samples: Samples) -> None:
+        """The gibbs rule counts each sample once. The margin rule goes through them as the model's schedule says."""
         samples = Samples.checked(samples.x, samples.y)
         classes = self._model.training_classes(samples)
+        if self._model.settings.convolution and self._model.thresholds is None:
+            self._progress("setting thresholds", 0, 1)
+            self._model.set_thresholds(self.engine, samples.x)
+            self._model = replace(self._model, thresholds=self.engine.read_thresholds())
+            self._progress("setting thresholds", 1, 1)
+        if self._model.settings.margin_rule:
+            self._learn_in_passes(samples.x, classes)
+            return
         for rows, encoded in self.encoded_batches(samples, "learning"):
             try:
                 self.engine.learn(encoded, classes[rows])
             except TallyOverflowError as error:
                 raise TallyOverflowError(rows.start + error.learned) from None
+
+    def _learn_in_passes(self, x: NDArray[Any], classes: NDArray[np.int64]) -> None:
+        engine, schedule, shape = self.engine, self._model.schedule, self._model.settings.convolution
+        done, total = 0, schedule.length(engine.settings, classes)
+        for part in schedule.parts(engine.settings, classes, int(engine.read_counts().sum())):
+            for batch in batches(len(part.rows), width=self._batch_width):
+                self._progress("learning", done, total)
+                rows = part.rows[batch]
+                codes = self._model.encode(x[rows])
+                if shape and schedule.shift:
+                    codes = shifted(shape, codes, part.moves[batch])
+                (engine.learn if part.first_pass else engine.relearn)(codes, classes[rows])
+                done += len(rows)
+            if part.then_snapshot:
+                engine.snapshot()
+        engine.average()
+        self._progress("learning", total, total)
+
+    @property
+    def _batch_width(self) -> int:
+        return max(self._model.settings.features, self._model.settings.perceptrons) * self.engine.slowness
 
     def decide(self, samples: Samples) -> Prediction:
         """The class number and scores of each sample."""
@@ -55,9 +88,8 @@ class Learner:
 
     def encoded_batches(self, samples: Samples, step: str) -> Iterator[tuple[slice, NDArray[Any]]]:
         """The samples as the engine takes them, piece by piece, with progress shown as `step`."""
-        width = max(self._model.settings.features, self._model.settings.perceptrons)
-        for rows in batches(len(samples), width=width * self.engine.slowness, step=step, progress=self._progress):
-            yield rows, self._model.encoder.encode(samples.x[rows])
+        for rows in batches(len(samples), width=self._batch_width, step=step, progress=self._progress):
+            yield rows, self._model.encode(samples.x[rows])
 
 
 def accuracy(model: Model, prediction: Prediction, samples: Samples) -> float | None:
@@ -67,16 +99,24 @@ def accuracy(model: Model, prediction: Prediction, samples: Samples) -> float | 
 
 
 def best_single_accuracy(model: Model, samples: Samples) -> float | None:
-    """The accuracy of the one perceptron with the lowest training loss. None without labels, or past two classes."""
+    """The accuracy of the one perceptron with the lowest training loss. None without labels, or past two classes.
+
+    The margin rule keeps no losses, so its best perceptron is the one whose counters most favour class 1.
+    """
     samples = Samples.checked(samples.x, samples.y)
-    if samples.y is None or model.settings.classes > 2:
+    settings = model.settings
+    if samples.y is None or settings.classes > 2:
         return None
-    best = int(losses(model.settings, model.tallies)[1].argmin())
-    # Perceptron i does not depend on how many follow it.
+    if settings.margin_rule:
+        best = int(np.diff(model.tallies.counters.astype(np.int64), axis=0).argmax())
+    else:
+        best = int(losses(settings, model.tallies)[1].argmin())
     engine = model.software_engine()
-    engine.configure(replace(model.settings, perceptrons=best + 1))
+    # A dense perceptron does not depend on how many follow it.
+    engine.configure(settings if settings.convolution else replace(settings, perceptrons=best + 1))
+    model.set_thresholds(engine, samples.x)
     fired = [
-        engine.votes(model.encoder.encode(samples.x[rows]))[:, best]
-        for rows in batches(len(samples), width=max(best + 1, model.settings.features))
+        engine.votes(model.encode(samples.x[rows]))[:, best].copy()
+        for rows in batches(len(samples), width=max(engine.settings.perceptrons, settings.features))
     ]
     return float(np.mean(np.concatenate(fired) == model.labels.classes(samples.y)))

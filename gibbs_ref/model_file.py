@@ -12,22 +12,27 @@ import numpy as np
 
 from .data.npz import read_arrays
 from .encoders import QUANTISERS, Encoder, Quantiser, Standardiser
-from .engine import Tallies, checked_tallies
+from .engine import Tallies, checked_tallies, checked_thresholds
 from .errors import InputError, check_range
 from .files import atomic_write
 from .labels import Label, Labels
 from .model import Model
-from .spec import Settings
+from .schedule import Schedule
+from .spec import Convolution, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# What format 1 took for granted.
+_FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
+_FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model to exactly this path. A failure leaves any file that was there unharmed."""
     encoder = model.encoder
     header = {
-        "rule": "gibbs",
         "settings": asdict(model.settings),
+        "schedule": asdict(model.schedule),
+        "snapshots": model.tallies.snapshots,
         "encoder": {"kind": encoder.kind, "columns": encoder.columns},
         "labels": model.labels.names,
         "positive": model.labels.positive,
@@ -38,6 +43,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "fires": model.tallies.fires.astype(np.uint32),
         "counts": model.tallies.counts.astype(np.uint32),
     }
+    if model.thresholds is not None:
+        arrays["thresholds"] = model.thresholds.astype(np.uint8)
     if isinstance(encoder, Quantiser):
         arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
     else:
@@ -70,15 +77,31 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 def _model(arrays: dict[str, Any]) -> Model:
     header = json.loads(str(arrays["header"]))
-    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
-    # A missing setting must not take its default: another seed means other perceptrons.
-    settings = Settings(**{field.name: header["settings"][field.name] for field in fields(Settings)})
+    if arrays["format_version"] == 1:
+        header = _from_format_1(header)
+    shape = header["settings"]["convolution"]
+    settings = _whole(
+        Settings, header["settings"] | {"convolution": None if shape is None else _whole(Convolution, shape)}
+    )
     encoder = _encoder(header["encoder"], arrays, settings)
     positive = header["positive"]
     labels = Labels(_labels(header["labels"]), None if positive is None else _labels(positive))
     _require(len(labels.names) == settings.classes, "there is not one label for each class")
     _require(positive is None or settings.classes == 2, "positive labels need two classes")
-    return Model(settings, encoder, labels, checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"])))
+    tallies = checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
+    calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
+    thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
+    return Model(settings, encoder, labels, tallies, thresholds, _whole(Schedule, header["schedule"]))
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
+    return header | _FORMAT_1_HEADER | {"settings": header["settings"] | _FORMAT_1_SETTINGS | {"rule": "gibbs"}}
+
+
+def _whole(kind: Any, saved: dict[str, Any]) -> Any:
+    """A missing field must not take its default: another seed means other perceptrons."""
+    return kind(**{field.name: saved[field.name] for field in fields(kind)})
 
 
 def _labels(names: Any) -> tuple[Label, ...]:

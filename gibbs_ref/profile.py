@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,14 @@ from .data import Dataset, Samples
 from .engine import Tallies
 from .errors import InputError
 from .floating import losses as perceptron_losses
-from .software import SoftwareEngine, tally
+from .learner import Learner
+from .model import Model
+from .software import SoftwareEngine
 from .votes import Votes
-
-if TYPE_CHECKING:
-    from .model import Model
 
 # Three values an octave, from 1 to 1024.
 BETA_GRID = tuple(float(f"{2 ** (step / 3):.3g}") for step in range(31))
-_FOLDS = 5
+MARGIN_BETA_GRID = tuple(2.0**power for power in range(-9, -2))
 # Every β reads a batch again, so batches shrink by this much to stay in the processor's cache.
 _CACHE_SHRINK = 16
 
@@ -60,16 +59,38 @@ def checked_betas(betas: Sequence[float]) -> list[float]:
 
 
 def loss_profile(
-    model: "Model", data: Dataset, *, betas: Sequence[float] = BETA_GRID, progress: Progress = silent
+    model: Model, data: Dataset, *, betas: Sequence[float] | None = None, progress: Progress = silent
 ) -> Profile:
-    """The profile of a model's perceptrons when they learn `data`. The model's own β and tallies play no part."""
-    betas = checked_betas(betas)
+    """The profile of a model's perceptrons when they learn `data`. The model's own β and tallies play no part.
+
+    The default `betas` span what is of use to the model's rule. The margin rule learns afresh for each.
+    """
+    margin_rule = model.settings.margin_rule
+    betas = checked_betas((MARGIN_BETA_GRID if margin_rule else BETA_GRID) if betas is None else betas)
+    parts = model_parts(model, data)
+    if margin_rule:
+        return _margin_profile(model, data.train, parts, betas, progress)
     engine = model.software_engine()
     engine.configure(model.settings)
-    return engine_profile(engine, model_parts(model, data), betas, encode=model.encoder.encode, progress=progress)
+    model.set_thresholds(engine, parts[0][0])
+    return engine_profile(engine, parts, betas, encode=model.encode, progress=progress)
 
 
-def model_parts(model: "Model", data: Dataset) -> list[Part]:
+def _margin_profile(
+    model: Model, train: Samples, parts: Sequence[Part], betas: Sequence[float], progress: Progress
+) -> Profile:
+    losses = []
+    for done, beta in enumerate(betas):
+        progress("values of β", done, len(betas))
+        settings = replace(model.settings, beta=beta)
+        learner = Learner(replace(model, settings=settings, tallies=Tallies.zeros(settings)))
+        learner.learn(train)
+        losses.append([np.mean(learner.decide(Samples(x)).classes != classes) for x, classes in parts])
+    progress("values of β", len(betas), len(betas))
+    return Profile.of_parts(betas, list(np.array(losses).T), [])
+
+
+def model_parts(model: Model, data: Dataset) -> list[Part]:
     """The training part, then the test part if it has labels."""
     train = Samples.checked(data.train.x, data.train.y)
     parts = [(train.x, model.training_classes(train))]
@@ -126,25 +147,6 @@ def mistakes(
         for index, alphas in enumerate(weights):
             wrong[index, rows] = engine.decision(settings, alphas, tallies.counts, fired).classes != classes[rows]
     return wrong
-
-
-def validation_loss(
-    engine: SoftwareEngine, samples: NDArray[Any], classes: NDArray[np.int64], betas: Sequence[float]
-) -> NDArray[np.float64]:
-    """The cross-validated loss at each β. Tallies add up, so a fold is left out by subtracting it."""
-    class_count = engine.settings.classes
-    votes = engine.votes(samples)
-    everything = tally(votes, classes, class_count)
-    folds = np.empty(len(classes), dtype=np.int64)
-    folds[np.argsort(classes, kind="stable")] = np.arange(len(classes)) % _FOLDS
-    wrong = np.empty((len(betas), len(classes)), dtype=np.bool_)
-    for fold in np.unique(folds):
-        held = folds == fold
-        left_out = tally(votes[held], classes[held], class_count)
-        rest = Tallies(everything.fires - left_out.fires, everything.counts - left_out.counts)
-        wrong[:, held] = mistakes(engine, rest, votes[held], classes[held], betas)
-    shares = 1 / everything.counts[classes] if engine.settings.balanced else None
-    return np.average(wrong, axis=1, weights=shares)
 
 
 def best_index(losses: NDArray[np.float64]) -> int:

@@ -1,18 +1,22 @@
-"""The fast form of the bit-exact reference. `plain` defines what it must give."""
+"""The fast form of the bit-exact reference. The `plain` modules define what it must give."""
 
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import spec
+from . import engine, spec
 from .batches import batches
-from .engine import Prediction, Tallies, checked_samples, checked_weights
+from .engine import Prediction, Tallies
 from .fixed import exp, ratio, scale
 from .software import SoftwareEngine
 from .spec import Settings
-from .strings import sign_matrix, strings
+
+if TYPE_CHECKING:
+    from .kernels.convolution import ConvolutionalPerceptrons
+    from .kernels.dense import DensePerceptrons
+    from .kernels.margin import Counters
 
 
 @cache
@@ -23,32 +27,96 @@ def _every_exp() -> NDArray[np.int64]:
 class ReferenceEngine(SoftwareEngine):
     """Gives the chip's results, bit for bit.
 
-    Its matrix products run in float32, which is exact here: the limits in `spec` keep every partial sum
+    The gibbs rule's weighted vote runs in float32, which is exact here: the limits in `spec` keep every partial sum
     a whole number below 2^24.
     """
 
     product_type = np.float32
+    _perceptrons: "DensePerceptrons | ConvolutionalPerceptrons"
+    _filters: "ConvolutionalPerceptrons"
+    _counters: "Counters"
+    """Under the margin rule, this takes the place of the tallies and weights."""
 
     def configure(self, settings: Settings) -> None:
+        from .kernels.convolution import ConvolutionalPerceptrons
+        from .kernels.dense import DensePerceptrons
+
         super().configure(settings)
-        self._signs = sign_matrix(settings.seed, settings.perceptrons, settings.features).astype(np.float32)
-        # Half a unit decides a zero sum, and changes the sign of no other.
-        ties = strings(settings.seed, settings.perceptrons).tie
-        self._thresholds = np.where(ties, -0.5, 0.5).astype(np.float32)
+        if settings.convolution:
+            self._perceptrons = self._filters = ConvolutionalPerceptrons(settings)
+        else:
+            self._perceptrons = DensePerceptrons(settings)
+
+    def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
+        super().set_beta(beta, balanced=balanced)
+        if self.settings.margin_rule:
+            self.write_tallies(self.read_tallies())
 
     def _checked(self, samples: ArrayLike) -> NDArray[Any]:
-        return checked_samples(self.settings, samples)
+        return engine.checked_samples(self.settings, samples)
 
     def votes(self, samples: ArrayLike) -> NDArray[np.bool_]:
         codes = self._checked(samples)
-        fired = np.empty((len(codes), self.settings.perceptrons), dtype=np.bool_)
-        for rows in batches(len(codes), width=max(self._signs.shape)):
-            levels = codes[rows].astype(np.float32) * 2 - ((1 << self.settings.planes) - 1)
-            fired[rows] = levels @ self._signs.T > self._thresholds
-        return fired
+        return self._perceptrons.votes(codes)
+
+    def learn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        if self.settings.margin_rule:
+            self._counters.count(self._correct(samples, classes))
+        else:
+            super().learn(samples, classes)
+
+    def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        engine.check_rule(self.settings, "margin", "relearning")
+        self._correct(samples, classes)
+
+    def _correct(self, samples: ArrayLike, classes: ArrayLike) -> NDArray[np.int64]:
+        codes = self._checked(samples)
+        checked = engine.checked_classes(self.settings, classes, len(codes))
+        for rows in batches(len(codes), width=self.settings.perceptrons):
+            self._counters.correct(self._perceptrons.votes(codes[rows]), checked[rows])
+        return checked
+
+    def _decide(self, votes: NDArray[np.bool_]) -> Prediction:
+        return self._counters.decide(votes) if self.settings.margin_rule else super()._decide(votes)
+
+    def snapshot(self) -> None:
+        engine.check_rule(self.settings, "margin", "a snapshot")
+        engine.check_snapshot_room(self._counters.snapshots)
+        self._counters.snapshot()
+
+    def average(self) -> None:
+        engine.check_rule(self.settings, "margin", "averaging")
+        self._counters.average()
+
+    def calibrate(self, samples: ArrayLike) -> None:
+        codes = engine.checked_survey(self.settings, samples)
+        self._filters.calibrate(codes)
+        self.write_tallies(Tallies.zeros(self.settings))
+
+    def read_thresholds(self) -> NDArray[np.int64]:
+        engine.check_filters(self.settings)
+        return self._filters.thresholds.copy()
+
+    def write_thresholds(self, thresholds: ArrayLike) -> None:
+        checked = engine.checked_thresholds(self.settings, thresholds)
+        self._filters.thresholds = checked
+
+    def read_tallies(self) -> Tallies:
+        return self._counters.tallies() if self.settings.margin_rule else super().read_tallies()
+
+    def write_tallies(self, tallies: Tallies) -> None:
+        from .kernels.margin import Counters
+
+        if self.settings.margin_rule:
+            self._counters = Counters(self.settings, engine.checked_tallies(self.settings, tallies))
+        else:
+            super().write_tallies(tallies)
+
+    def read_weights(self) -> NDArray[Any]:
+        return self._counters.weights.astype(np.int64) if self.settings.margin_rule else super().read_weights()
 
     def write_weights(self, weights: ArrayLike) -> None:
-        self._weights = checked_weights(self.settings, weights)
+        self._weights = engine.checked_weights(self.settings, weights)
 
     @staticmethod
     def weights(settings: Settings, tallies: Tallies) -> NDArray[Any]:

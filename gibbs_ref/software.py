@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .batches import batches
-from .engine import Engine, Prediction, Tallies, checked_classes, checked_tallies
+from .engine import Engine, Prediction, Tallies, check_rule, checked_classes, checked_tallies
 from .errors import TallyOverflowError
 from .spec import TALLY_MAX, Settings
 
@@ -74,14 +74,14 @@ class SoftwareEngine(Engine):
 
     def predict(self, samples: ArrayLike) -> Prediction:
         samples = self._checked(samples)
-        weights = self.read_weights()
-        parts = [
-            self.decision(self.settings, weights, self._tallies.counts, self.votes(samples[rows]))
-            for rows in list(batches(len(samples), width=self.settings.perceptrons)) or [slice(0)]
-        ]
-        return Prediction.concatenate(parts)
+        parts = list(batches(len(samples), width=self.settings.perceptrons)) or [slice(0)]
+        return Prediction.concatenate([self._decide(self.votes(samples[rows])) for rows in parts])
+
+    def _decide(self, votes: NDArray[np.bool_]) -> Prediction:
+        return self.decision(self.settings, self.read_weights(), self._tallies.counts, votes)
 
     def halve(self) -> None:
+        check_rule(self.settings, "gibbs", "halving")
         tallies = self.read_tallies()
         self.write_tallies(Tallies((tallies.fires + 1) // 2, (tallies.counts + 1) // 2))
 

@@ -6,6 +6,7 @@ No format depends on a core's size, so a model gives the same bits on every core
 import math
 from dataclasses import dataclass
 from numbers import Real
+from typing import Self
 
 from .errors import InputError, check_range
 
@@ -34,6 +35,89 @@ SCORE_BITS = 32
 SCORE_FRACTION_BITS = 30
 UNSEEN_SCORE = -(1 << (SCORE_BITS - 1))
 
+RULES = ("gibbs", "margin")
+# Under the margin rule, a tally's low byte is a signed counter and the rest is the signed sum of its snapshots.
+COUNTER_BITS = 8
+COUNTER_MAX = (1 << (COUNTER_BITS - 1)) - 1
+MAX_SNAPSHOTS = 255
+MEAN_FRACTION_BITS = 16
+MARGIN_BITS = 16
+MARGIN_FRACTION_BITS = 8
+MARGIN_MAX = (1 << (MARGIN_BITS - MARGIN_FRACTION_BITS)) - 1
+# The margin is stated for votes of ±1. With the chip's votes of 0 and 1, a step moves a lead a quarter as far.
+LEAD_SHIFT = MARGIN_FRACTION_BITS + 2
+MARGIN_BETA = 1 / 64
+
+MAX_SIDE = 1 << 8
+MAX_PATCH = 7
+MAX_GRID = 8
+# A cell's filters fill whole rows of votes on every core.
+FILTER_STEP = 16
+THRESHOLD_BITS = 6
+THRESHOLD_MAX = (1 << THRESHOLD_BITS) - 1
+UNCALIBRATED_THRESHOLD = THRESHOLD_MAX // 2
+# A filter's threshold lets one cell in this many fire.
+CELLS_FOR_EACH_FIRE = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Convolution:
+    """Filters of `patch` × `patch` pixels slide over an image, and their fires are ORed in `grid` × `grid` cells."""
+
+    height: int
+    width: int
+    patch: int = MAX_PATCH
+    grid: int = 3
+
+    def __post_init__(self) -> None:
+        for name, high in [("height", MAX_SIDE), ("width", MAX_SIDE), ("patch", MAX_PATCH), ("grid", MAX_GRID)]:
+            object.__setattr__(self, name, check_range(name, getattr(self, name), 1, high))
+        if min(self.positions) < self.grid:
+            side = self.patch + self.grid - 1
+            raise InputError(
+                f"a patch of {self.patch} and a grid of {self.grid} need images of at least {side} × {side} pixels, "
+                f"not {self.height} × {self.width}"
+            )
+
+    @classmethod
+    def suiting(
+        cls,
+        height: int,
+        width: int,
+        perceptrons: int,
+        *,
+        patch: int | None = None,
+        grid: int | None = None,
+        max_patch: int = MAX_PATCH,
+    ) -> Self:
+        """The patch and grid, where they are not given, for these images and at most so many perceptrons."""
+        side = min(height, width)
+        if patch is None:
+            patch = max(1, min(max(side // 4, min(side // 2, 4)), side + 1 - (grid or 1), max_patch))
+        if grid is None:
+            grid = max(1, min(cls.grid, side + 1 - patch, math.isqrt(perceptrons // FILTER_STEP)))
+        return cls(height=height, width=width, patch=patch, grid=grid)
+
+    @property
+    def positions(self) -> tuple[int, int]:
+        """The places of a patch, down and across."""
+        return self.height - self.patch + 1, self.width - self.patch + 1
+
+    @property
+    def cells(self) -> int:
+        return self.grid**2
+
+    def cells_along(self, positions: int) -> list[int]:
+        """The cell, along one axis, of each position."""
+        return [self.grid * position // positions for position in range(positions)]
+
+    def usable(self, perceptrons: int) -> int:
+        """The most perceptrons, up to this many, that the filters can make."""
+        step = FILTER_STEP * self.cells
+        if perceptrons < step:
+            raise InputError(f"a grid of {self.grid} needs at least {step} perceptrons, not {perceptrons}")
+        return perceptrons - perceptrons % step
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -46,6 +130,11 @@ class Settings:
     seed: int = 0
     beta: float = 16.0
     balanced: bool = False
+    rule: str = "gibbs"
+    margin: float = 2.0
+    """For the margin rule, in units of `perceptrons`."""
+    convolution: Convolution | None = None
+    """None for dense perceptrons."""
 
     def __post_init__(self) -> None:
         for name, low, high in [
@@ -56,10 +145,18 @@ class Settings:
             ("seed", 0, (1 << SEED_BITS) - 1),
         ]:
             object.__setattr__(self, name, check_range(name, getattr(self, name), low, high))
-        if not isinstance(self.beta, Real) or not 0 <= self.beta <= BETA_MAX:
-            raise InputError(f"beta must be a number from 0 to {BETA_MAX}, not {self.beta}")
-        object.__setattr__(self, "beta", float(self.beta))
+        for name, high in [("beta", BETA_MAX), ("margin", MARGIN_MAX)]:
+            if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) <= high:
+                raise InputError(f"{name} must be a number from 0 to {high}, not {value}")
+            object.__setattr__(self, name, float(value))
         object.__setattr__(self, "balanced", bool(self.balanced))
+        if self.rule not in RULES:
+            raise InputError(f"the rule must be {' or '.join(RULES)}, not {self.rule!r}")
+        if shape := self.convolution:
+            if (self.features, self.planes) != (shape.height * shape.width, 1):
+                raise InputError(f"images of {shape.height} × {shape.width} need one feature a pixel, and one plane")
+            if (usable := shape.usable(self.perceptrons)) != self.perceptrons:
+                raise InputError(f"a grid of {shape.grid} can have {usable} perceptrons, but not {self.perceptrons}")
 
     @property
     def beta_code(self) -> int:
@@ -67,9 +164,28 @@ class Settings:
         return round(self.beta * (1 << BETA_FRACTION_BITS))
 
     @property
+    def margin_code(self) -> int:
+        """The margin as the chip holds it."""
+        return round(self.margin * (1 << MARGIN_FRACTION_BITS))
+
+    @property
+    def margin_rule(self) -> bool:
+        return self.rule == "margin"
+
+    @property
+    def hard_lead(self) -> int:
+        """The margin rule learns a sample whose class leads by no more than this."""
+        return self.margin_code * self.perceptrons >> LEAD_SHIFT
+
+    @property
+    def filters(self) -> int:
+        """0 for dense perceptrons."""
+        return self.perceptrons // self.convolution.cells if self.convolution else 0
+
+    @property
     def paper_rule(self) -> bool:
         """Whether two classes share one set of weights. Otherwise each class stands against the rest."""
-        return self.classes == 2 and not self.balanced
+        return self.classes == 2 and not self.balanced and not self.margin_rule
 
 
 def paper_beta(features: int) -> float:

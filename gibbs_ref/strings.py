@@ -10,12 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .spec import MAX_PATCH
+
 GENERATOR_BITS = 32
 # The first hexadecimal digits of π's fraction: any words would do that keep the state from zero.
 STATE_FILL = (0x243F6A88, 0x85A308D3, 0x13198A2E)
 # Enough steps for every seed bit to reach the whole state.
 WARM_UP_STEPS = 32
 SHIFT, ROTATION = 9, 11
+# A filter's weight is the majority of a 3 × 3 box in a field of random bits, so that neighbours tend to agree.
+BOX = 3
+FIELD_SIDE = MAX_PATCH + BOX - 1
+# A smaller patch takes the middle of each box alone: smoothed, too many of its filters would be alike.
+SMALLEST_SMOOTH_PATCH = 5
 _MASK = (1 << GENERATOR_BITS) - 1
 
 
@@ -49,3 +56,12 @@ def sign_matrix(seed: int, perceptrons: int, features: int) -> NDArray[np.int8]:
     r, s, t, _ = strings(seed, perceptrons + features)
     windows = np.lib.stride_tricks.sliding_window_view(r, features)[:perceptrons]
     return (windows ^ s[:features] ^ t[:perceptrons, None]).astype(np.int8) * np.int8(2) - np.int8(1)
+
+
+def patterns(seed: int, count: int, patch: int) -> NDArray[np.bool_]:
+    """`count` squares of `patch` × `patch` bits. Filter 2p is pattern p, and filter 2p + 1 its opposite."""
+    fields = strings(seed, count * FIELD_SIDE**2).r.reshape(count, FIELD_SIDE, FIELD_SIDE)
+    boxes = np.lib.stride_tricks.sliding_window_view(fields, (BOX, BOX), axis=(1, 2))[:, :patch, :patch]
+    if patch < SMALLEST_SMOOTH_PATCH:
+        return boxes[..., BOX // 2, BOX // 2] > 0
+    return boxes.sum(axis=(3, 4)) > BOX**2 // 2

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from functools import cache
 
+from gibbs_cli import options
 from gibbs_hw import CoreSpec
 from gibbs_hw.export import core_verilog
 
@@ -36,4 +37,4 @@ def verilog_of(name):
 
 def core_options(name):
     """The options of the command that ask for this core."""
-    return [f"--{size.replace('_', '-')}={value}" for size, value in asdict(CORES[name]).items()]
+    return options.core_options(asdict(CORES[name]))

@@ -35,7 +35,7 @@ def run(options: Namespace) -> int:
     # Both would be found later, but only after a simulator has been built.
     if model.is_float != (options.engine == "float"):
         raise InputError(f"{options.model} was learned {'with' if model.is_float else 'without'} --engine float")
-    model.encoder.encode(samples.x[:1])
+    model.encode(samples.x[:1])
 
     with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
         prediction = Learner(model, engine, progress=ProgressBars()).decide(samples)

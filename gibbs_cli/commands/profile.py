@@ -17,10 +17,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from dataclasses import replace
     from functools import partial
 
     from gibbs_ref import loss_profile
-    from gibbs_ref.paper.chip import confirm
+    from gibbs_ref.paper.chip import confirm, confirm_model
     from gibbs_ref.profile import model_parts
 
     from ..choices import check_output, chosen_data, chosen_model, open_engine
@@ -33,10 +34,15 @@ def run(options: Namespace) -> int:
     check_output(options.output, options.data, options.test)
     data = chosen_data(options)
     # Choosing β would evaluate the perceptrons a second time, and only the choice of an encoder needs it.
-    options.beta = "auto" if options.encoder == "auto" else 0
+    only_beta = options.encoder != "auto" and options.rule != "margin" and options.preset != "conv"
+    options.beta = 0 if only_beta and not (options.patch or options.grid or options.max_side) else "auto"
     model, progress = chosen_model(options, data), ProgressBars()
     profile, chip = loss_profile(model, data, progress=progress), None
-    if options.engine in CHIP_ENGINES:
+    if options.engine in CHIP_ENGINES and (model.settings.margin_rule or model.settings.convolution):
+        best = replace(model, settings=replace(model.settings, beta=profile.best_beta))
+        with open_engine(options, best.settings) as engine:
+            chip = confirm_model(best, engine, data, progress=progress)
+    elif options.engine in CHIP_ENGINES:
         make_chip, parts = partial(open_engine, options), model_parts(model, data)
         chip = confirm(
             make_chip, model.settings, parts, profile.best_beta, encode=model.encoder.encode, progress=progress

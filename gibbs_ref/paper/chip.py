@@ -8,7 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..batches import Progress, batches, silent
+from ..compare import compare
+from ..data import Dataset
 from ..engine import Engine
+from ..learner import accuracy
+from ..model import Model
 from ..profile import Part
 from ..reference import ReferenceEngine
 from ..spec import Settings
@@ -65,3 +69,11 @@ def confirm(
     reference_losses, expected = run(ReferenceEngine(), "reference")
     mismatches = sum(int(np.count_nonzero(a != b)) for a, b in zip(found, expected, strict=True))
     return Confirmation(betas, len(test_classes), chip_losses, reference_losses, mismatches)
+
+
+def confirm_model(model: Model, chip: Engine, data: Dataset, *, progress: Progress = silent) -> Confirmation:
+    """As `confirm`, at the model's own β alone: for a model that must learn afresh for each β, or set thresholds."""
+    test = (data.train if data.held_out.y is None else data.held_out).take(slice(_TEST_SAMPLES))
+    found = compare(model, chip, data.train, test, progress=progress)
+    losses = [[1 - (accuracy(model, prediction, test) or 0)] for prediction in (found.prediction, found.expected)]
+    return Confirmation([model.settings.beta], len(test), losses[0], losses[1], found.mismatches)

@@ -7,11 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gibbs_ref import Engine, InputError, Prediction, Settings, Tallies, TallyOverflowError
-from gibbs_ref.engine import checked_classes, checked_samples, checked_tallies, checked_weights
+from gibbs_ref.engine import (
+    check_filters,
+    check_rule,
+    check_snapshot_room,
+    checked_classes,
+    checked_samples,
+    checked_survey,
+    checked_tallies,
+    checked_thresholds,
+    checked_weights,
+)
+from gibbs_ref.spec import THRESHOLD_BITS
 
 from . import frames, registers
 from .frames import Beats, Opcode
-from .link import CoreError, Link
+from .link import CoreError, Link, RefusedError
 from .registers import WORD_MAX, Command, Error, Register, Status
 from .spec import CoreSpec
 from .timing import longest_wait
@@ -42,28 +53,73 @@ class Driver(Engine):
                 f"the core has interface version {version}, and this driver speaks {registers.INTERFACE_VERSION}"
             )
         try:
-            return CoreSpec(**{register.name.lower(): self._read(register) for register in registers.SIZE_REGISTERS})
+            return CoreSpec(**{register.name.lower(): self._size(register) for register in registers.SIZE_REGISTERS})
         except InputError as error:
             raise CoreError(f"the core reports sizes that no core has: {error}") from None
+
+    def _size(self, register: Register) -> Any:
+        try:
+            return self._read(register)
+        except RefusedError:
+            # The first release's cores have neither these registers nor what they describe.
+            if register in (Register.MARGIN_RULE, Register.MAX_SIDE):
+                return 0
+            raise
 
     def configure(self, settings: Settings) -> None:
         self.core.check_holds(settings)
         self._wait()
         self._write(Register.ERRORS, WORD_MAX)
-        for register, value in registers.setting_values(settings).items():
+        for register, value in registers.setting_values(self.core, settings).items():
             self._write(register, value)
         self._run(Command.CONFIGURE)
         self._settings = settings
 
     def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
         super().set_beta(beta, balanced=balanced)
-        values = registers.setting_values(self.settings)
+        values = registers.setting_values(self.core, self.settings)
         for register in (Register.BETA, Register.BALANCED):
             self._write(register, values[register])
 
     def learn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        self._teach(Opcode.LEARN, samples, classes)
+
+    def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        check_rule(self.settings, "margin", "relearning")
+        self._teach(Opcode.RELEARN, samples, classes)
+
+    def _teach(self, opcode: Opcode, samples: ArrayLike, classes: ArrayLike) -> None:
         codes = checked_samples(self.settings, samples)
-        self._exchange(Opcode.LEARN, codes, checked_classes(self.settings, classes, len(codes)))
+        labels = checked_classes(self.settings, classes, len(codes))
+        if self.settings.margin_rule:
+            self.refresh_weights()
+        self._exchange(opcode, codes, labels)
+
+    def snapshot(self) -> None:
+        check_rule(self.settings, "margin", "a snapshot")
+        check_snapshot_room(self._read(Register.SNAPSHOTS))
+        self._run(Command.SNAPSHOT)
+
+    def average(self) -> None:
+        check_rule(self.settings, "margin", "averaging")
+        self._run(Command.AVERAGE)
+
+    def calibrate(self, samples: ArrayLike) -> None:
+        codes = checked_survey(self.settings, samples)
+        self.configure(self.settings)
+        for _ in range(THRESHOLD_BITS):
+            self._exchange(Opcode.SURVEY, codes)
+            self._run(Command.BISECT)
+
+    def read_thresholds(self) -> NDArray[np.int64]:
+        check_filters(self.settings)
+        self._point_at(0)
+        return self.link.read(Register.THRESHOLD.address, self.settings.filters).astype(np.int64)
+
+    def write_thresholds(self, thresholds: ArrayLike) -> None:
+        checked = checked_thresholds(self.settings, thresholds)
+        self._point_at(0)
+        self._write(Register.THRESHOLD, checked)
 
     def predict(self, samples: ArrayLike) -> Prediction:
         codes = checked_samples(self.settings, samples)
@@ -75,6 +131,7 @@ class Driver(Engine):
         return frames.parse_votes(self.settings, self._exchange(Opcode.VOTES, checked_samples(self.settings, samples)))
 
     def halve(self) -> None:
+        check_rule(self.settings, "gibbs", "halving")
         self._run(Command.HALVE)
 
     def read_counts(self) -> NDArray[np.int64]:
@@ -85,7 +142,8 @@ class Driver(Engine):
         return np.array(counts, dtype=np.int64)
 
     def read_tallies(self) -> Tallies:
-        return Tallies(self._read_table(Register.TALLY), self.read_counts())
+        snapshots = self._read(Register.SNAPSHOTS) if self.settings.margin_rule else 0
+        return Tallies(self._read_table(Register.TALLY), self.read_counts(), snapshots)
 
     def write_tallies(self, tallies: Tallies) -> None:
         tallies = checked_tallies(self.settings, tallies)
@@ -94,6 +152,8 @@ class Driver(Engine):
             self._write(Register.COUNT, count)
         self._point_at(0)
         self._write(Register.TALLY, tallies.fires)
+        if self.settings.margin_rule:
+            self._write(Register.SNAPSHOTS, tallies.snapshots)
 
     def read_weights(self) -> NDArray[Any]:
         self.refresh_weights()
@@ -108,7 +168,9 @@ class Driver(Engine):
         self.link.close()
 
     def cycles_per_sample(self, opcode: Opcode) -> float:
-        return self.cycles[opcode] / self.samples[opcode]
+        """LEARN includes the margin rule's later passes."""
+        opcodes = [opcode, Opcode.RELEARN] if opcode == Opcode.LEARN else [opcode]
+        return sum(self.cycles[each] for each in opcodes) / sum(self.samples[each] for each in opcodes)
 
     def _exchange(self, opcode: Opcode, codes: NDArray[np.uint8], classes: NDArray[np.int64] | int = 0) -> Beats:
         cycles_before, learned_before = self._read(Register.CYCLES), self._read(Register.LEARNED)
@@ -146,7 +208,8 @@ class Driver(Engine):
     def _read_table(self, register: Register) -> NDArray[np.int64]:
         classes, perceptrons = self.settings.classes, self.settings.perceptrons
         self._point_at(0)
-        return self.link.read(register.address, classes * perceptrons).astype(np.int64).reshape(classes, perceptrons)
+        signed = self.link.read(register.address, classes * perceptrons).astype(np.int32)
+        return signed.astype(np.int64).reshape(classes, perceptrons)
 
     def _read(self, register: Register) -> int:
         return int(self.link.read(register.address)[0])

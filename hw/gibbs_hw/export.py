@@ -37,7 +37,7 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME) -> list[
     """Write the Verilog and its register table into `folder`, and return the files."""
     texts = {
         f"{name}.v": core_verilog(core, name),
-        f"{name}.md": f"# Registers of `{name}`\n\nBuilt with {_sizes(core)}.\n\n{register_tables()}",
+        f"{name}.md": f"# Registers of `{name}`\n\nBuilt with {_sizes(core)}.\n\n{register_tables(core)}",
     }
     make_folder(folder)
     for file, text in texts.items():

@@ -22,27 +22,41 @@ class Opcode(IntEnum):
     LEARN = 1
     PREDICT = 2
     VOTES = 3
+    RELEARN = 4
+    SURVEY = 5
 
 
 def sample_frames(
     settings: Settings, opcode: Opcode, codes: NDArray[np.uint8], classes: NDArray[np.int64] | int = 0
 ) -> Beats:
-    """A header, then each plane from the lowest, with feature j in bit j % 32 of the plane's beat j // 32."""
-    plane_beats = ceil_div(settings.features, BEAT_BITS)
-    planes = np.zeros((len(codes), settings.planes, plane_beats * BEAT_BITS // 8), dtype=np.uint8)
-    for plane in range(settings.planes):
-        packed = np.packbits(codes & (1 << plane), axis=1, bitorder="little")
-        planes[:, plane, : packed.shape[1]] = packed
-    frames = np.empty((len(codes), 1 + settings.planes * plane_beats), dtype=np.uint32)
+    """A header, then each plane from the lowest, with feature j in bit j % 32 of the plane's beat j // 32.
+
+    An image for convolutional perceptrons goes line by line from the top, each line as a plane of its own.
+    """
+    if shape := settings.convolution:
+        lines = _packed(codes.reshape(-1, shape.width), 1)
+        body = lines.reshape(len(codes), shape.height * lines.shape[1])
+    else:
+        body = _packed(codes, settings.planes)
+    frames = np.empty((len(codes), 1 + body.shape[1]), dtype=np.uint32)
     frames[:, 0] = classes << LABEL_SHIFT | opcode
-    frames[:, 1:] = planes.view("<u4").reshape(len(codes), frames.shape[1] - 1)
+    frames[:, 1:] = body
     return frames
+
+
+def _packed(codes: NDArray[np.uint8], planes: int) -> Beats:
+    plane_beats = ceil_div(codes.shape[1], BEAT_BITS)
+    as_bytes = np.zeros((len(codes), planes, plane_beats * BEAT_BITS // 8), dtype=np.uint8)
+    for plane in range(planes):
+        packed = np.packbits(codes & (1 << plane), axis=1, bitorder="little")
+        as_bytes[:, plane, : packed.shape[1]] = packed
+    return as_bytes.view("<u4").reshape(len(codes), planes * plane_beats)
 
 
 def reply_beats(settings: Settings, opcode: Opcode) -> int:
     """The length of the frame that answers a sample."""
     vote_beats = ceil_div(settings.perceptrons, BEAT_BITS)
-    return {Opcode.LEARN: 0, Opcode.PREDICT: settings.classes + 1, Opcode.VOTES: vote_beats}[opcode]
+    return {Opcode.PREDICT: settings.classes + 1, Opcode.VOTES: vote_beats}.get(opcode, 0)
 
 
 def parse_predictions(frames: Beats) -> Prediction:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, IntFlag, StrEnum
 from typing import Any
 
-from gibbs_ref import Settings, spec
+from gibbs_ref import Convolution, Settings, spec
 
 from .spec import CoreSpec
 
@@ -29,6 +29,9 @@ class Command(IntEnum):
     CLEAR = 2
     HALVE = 3
     WEIGH = 4
+    SNAPSHOT = 5
+    AVERAGE = 6
+    BISECT = 7
 
 
 class Status(IntFlag):
@@ -36,6 +39,14 @@ class Status(IntFlag):
     RESULT = 2
     STALE = 4
     FULL = 8
+    SENDING = 16
+    RECEIVED = 32
+    LAST = 64
+
+
+class Interrupt(IntFlag):
+    RESULT = 1
+    ERROR = 2
 
 
 class Error(IntFlag):
@@ -45,6 +56,16 @@ class Error(IntFlag):
     BAD_LABEL = 8
     OVERFLOW = 16
     REFUSED = 32
+    UNSUITED = 64
+
+
+class Part(StrEnum):
+    """What a core must have for a register to be there."""
+
+    ANY = ""
+    MARGIN = "margin rule"
+    CONVOLUTION = "convolutional"
+    MAILBOX = "mailbox"
 
 
 @dataclass(frozen=True)
@@ -52,6 +73,7 @@ class Entry:
     address: int
     access: Access
     meaning: str
+    part: Part = Part.ANY
 
 
 class Register(Entry, Enum):
@@ -64,6 +86,8 @@ class Register(Entry, Enum):
     LANES = 0x18, Access.CONSTANT, "The lanes of the array."
     WORD_BITS = 0x1C, Access.CONSTANT, "The features that a lane takes in a cycle."
     VOTES_PER_CYCLE = 0x20, Access.CONSTANT, "The votes that are tallied or weighed in a cycle."
+    MARGIN_RULE = 0x24, Access.CONSTANT, "1 if the margin rule is built in."
+    MAX_SIDE = 0x28, Access.CONSTANT, "The most pixels each way in a convolutional core, and 0 in a dense one."
 
     SEED = 0x40, Access.READ_WRITE, "The seed of the perceptrons, from the next CONFIGURE on. Resets to 0."
     FEATURES = 0x44, Access.READ_WRITE, "Features in use, from the next CONFIGURE on. Resets to the most."
@@ -72,6 +96,13 @@ class Register(Entry, Enum):
     CLASSES = 0x50, Access.READ_WRITE, "Classes in use, at least 2, likewise."
     BETA = 0x54, Access.READ_WRITE, "β × 65536, from the next prediction on. Resets to β = 16."
     BALANCED = 0x58, Access.READ_WRITE, "1 weighs two classes equally, whatever their counts. Resets to 0."
+    RULE = 0x5C, Access.READ_WRITE, "0 for gibbs, 1 for margin, from the next CONFIGURE on. Resets to 0.", Part.MARGIN
+    MARGIN = 0x60, Access.READ_WRITE, "The margin × 256, in units of n. Acts at once. Resets to 2n.", Part.MARGIN
+    HEIGHT = 0x64, Access.READ_WRITE, "An image's lines, from the next CONFIGURE on.", Part.CONVOLUTION
+    WIDTH = 0x68, Access.READ_WRITE, "The pixels in a line, likewise.", Part.CONVOLUTION
+    PATCH = 0x6C, Access.READ_WRITE, "The side of a filter, likewise. At most √WORD_BITS.", Part.CONVOLUTION
+    GRID = 0x70, Access.READ_WRITE, "The cells each way, likewise.", Part.CONVOLUTION
+    FILTERS = 0x74, Access.READ_WRITE, "A multiple of 16, likewise. n is FILTERS × GRID².", Part.CONVOLUTION
 
     COMMAND = 0x80, Access.WRITE, "Runs a command, after the frames that have already begun. Reads as 0."
     STATUS = 0x84, Access.READ, "What the core is doing."
@@ -79,34 +110,60 @@ class Register(Entry, Enum):
     LEARNED = 0x8C, Access.READ, "Samples learned since reset, modulo 2³²."
     PREDICTED = 0x90, Access.READ, "Samples predicted since reset, modulo 2³²."
     CYCLES = 0x94, Access.READ, "Clock cycles with BUSY or RESULT set since reset, modulo 2³²."
+    CORRECTED = 0x98, Access.READ, "Samples that the margin rule found hard since reset, modulo 2³².", Part.MARGIN
+
+    INTERRUPTS = 0xA0, Access.READ_WRITE, "The causes that raise `irq`. Resets to both.", Part.MAILBOX
+    MAILBOX = (
+        0xA4,
+        Access.READ_WRITE,
+        "1 takes frames through the next three registers, and 0 through the streams. Resets to 0. "
+        "A write is refused while RESULT is set.",
+        Part.MAILBOX,
+    )
+    SEND = 0xA8, Access.WRITE, "Sends a beat that is not a frame's last. Refused while SENDING.", Part.MAILBOX
+    SEND_LAST = 0xAC, Access.WRITE, "Sends a frame's last beat. Refused while SENDING.", Part.MAILBOX
+    RECEIVE = 0xB0, Access.READ, "Takes the next beat of a result. Refused unless RECEIVED.", Part.MAILBOX
 
     CURSOR_CLASS = 0xC0, Access.READ_WRITE, "The class that COUNT, TALLY and WEIGHT refer to."
     CURSOR_PERCEPTRON = 0xC4, Access.READ_WRITE, "The perceptron that TALLY and WEIGHT refer to."
     COUNT = 0xC8, Access.STATE, "The samples learned of the cursor's class."
     TALLY = 0xCC, Access.STATE, "How many of them made the cursor's perceptron fire. Steps the cursor."
     WEIGHT = 0xD0, Access.STATE, "α of the cursor's class and perceptron. Steps the cursor."
+    SNAPSHOTS = 0xD4, Access.STATE, "The snapshots since the last AVERAGE.", Part.MARGIN
+    THRESHOLD = 0xD8, Access.STATE, "That of filter CURSOR_PERCEPTRON. Steps the cursor.", Part.CONVOLUTION
 
 
 FIELDS: dict[Register, dict[Any, str]] = {
     Register.COMMAND: {
-        Command.CONFIGURE: "Take SEED and the four sizes, make the perceptrons, and clear all tallies.",
+        Command.CONFIGURE: "Take SEED, RULE and the sizes, make the perceptrons, and clear all tallies.",
         Command.CLEAR: "Clear all tallies and counts.",
-        Command.HALVE: "Halve all tallies and counts, rounding up.",
+        Command.HALVE: "Gibbs rule: halve all tallies and counts, rounding up.",
         Command.WEIGH: "Turn tallies into weights now. Otherwise the next prediction does it first.",
+        Command.SNAPSHOT: "Margin rule: add each counter to its sum. The sums hold 255 snapshots.",
+        Command.AVERAGE: "Margin rule: make each counter the mean of its snapshots, if any, and drop those.",
+        Command.BISECT: "Settle the next bit of each threshold from the SURVEY frames so far, and clear all tallies.",
     },
     Register.STATUS: {
         Status.BUSY: "A command or a sample is waiting or under way.",
         Status.RESULT: "A result has not left the core yet.",
         Status.STALE: "The weights are older than the tallies, BETA or BALANCED.",
         Status.FULL: "Learning has stopped at a full class. Halving, clearing or writing tallies restarts it.",
+        Status.SENDING: "The beat last written to SEND or SEND_LAST has not been taken yet.",
+        Status.RECEIVED: "RECEIVE has a beat.",
+        Status.LAST: "That beat ends its frame.",
+    },
+    Register.INTERRUPTS: {
+        Interrupt.RESULT: "A beat of a result waits, at `m_axis` or in RECEIVE.",
+        Interrupt.ERROR: "A bit of ERRORS is set.",
     },
     Register.ERRORS: {
         Error.SHORT_FRAME: "A frame ended early, and was dropped.",
         Error.LONG_FRAME: "A frame did not end on its last beat, and was dropped up to the next TLAST.",
-        Error.BAD_OPCODE: "A frame had an unknown opcode, and was dropped.",
+        Error.BAD_OPCODE: "A frame had an opcode that is unknown or does not suit the settings, and was dropped.",
         Error.BAD_LABEL: "A LEARN frame's class was not below CLASSES, and the frame was dropped.",
         Error.OVERFLOW: "A LEARN frame was dropped because a class is full.",
         Error.REFUSED: "A register access was answered with SLVERR, and changed nothing.",
+        Error.UNSUITED: "A command did not suit the settings, and did nothing.",
     },
 }
 """What the named values or bits of a register mean."""
@@ -119,8 +176,14 @@ def constant_values(core: CoreSpec) -> dict[Register, int]:
     return {Register.ID: IDENTITY, Register.VERSION: INTERFACE_VERSION, **sizes}
 
 
-def setting_values(settings: Settings) -> dict[Register, int]:
-    return {
+def present(core: CoreSpec, *, mailbox: bool = True) -> list[Register]:
+    """The registers that a core has. The addresses of the others are unmapped."""
+    has = {Part.ANY: True, Part.MARGIN: core.margin_rule, Part.CONVOLUTION: core.convolutional, Part.MAILBOX: mailbox}
+    return [register for register in Register if has[register.part]]
+
+
+def setting_values(core: CoreSpec, settings: Settings) -> dict[Register, int]:
+    values = {
         Register.SEED: settings.seed,
         Register.FEATURES: settings.features,
         Register.PLANES: settings.planes,
@@ -129,18 +192,31 @@ def setting_values(settings: Settings) -> dict[Register, int]:
         Register.BETA: settings.beta_code,
         Register.BALANCED: int(settings.balanced),
     }
+    if core.margin_rule:
+        values |= {Register.RULE: int(settings.margin_rule), Register.MARGIN: settings.margin_code}
+    if shape := settings.convolution:
+        values |= {Register[name.upper()]: size for name, size in vars(shape).items()}
+        values[Register.FILTERS] = settings.filters
+    return values
 
 
 def reset_settings(core: CoreSpec) -> Settings:
-    """The settings that a core wakes up with."""
-    return Settings(
-        features=core.max_features, planes=core.max_planes, perceptrons=core.max_perceptrons, classes=core.max_classes
-    )
+    """The settings that a core with no model in it wakes up with."""
+    side, perceptrons, shape = core.max_side, core.max_perceptrons, None
+    if core.convolutional:
+        shape = Convolution.suiting(side, side, perceptrons, max_patch=core.max_patch)
+        perceptrons = shape.usable(perceptrons)
+    sizes = {"features": core.max_features, "planes": core.max_planes, "classes": core.max_classes}
+    return Settings(**sizes, perceptrons=perceptrons, convolution=shape)  # type: ignore[arg-type]
 
 
-def write_limits(core: CoreSpec) -> dict[Register, tuple[int, int]]:
+def last_command(core: CoreSpec) -> Command:
+    return Command.BISECT if core.convolutional else Command.AVERAGE if core.margin_rule else Command.WEIGH
+
+
+def write_limits(core: CoreSpec, *, mailbox: bool = True) -> dict[Register, tuple[int, int]]:
     """The lowest and highest value of each register that can be written. Any other is refused."""
-    return {
+    limits = {
         Register.SEED: (0, (1 << spec.SEED_BITS) - 1),
         Register.FEATURES: (1, core.max_features),
         Register.PLANES: (1, core.max_planes),
@@ -148,20 +224,37 @@ def write_limits(core: CoreSpec) -> dict[Register, tuple[int, int]]:
         Register.CLASSES: (spec.MIN_CLASSES, core.max_classes),
         Register.BETA: (0, (1 << spec.BETA_BITS) - 1),
         Register.BALANCED: (0, 1),
-        Register.COMMAND: (min(Command).value, max(Command).value),
+        Register.COMMAND: (min(Command).value, last_command(core).value),
         Register.ERRORS: (0, WORD_MAX),
         Register.CURSOR_CLASS: (0, core.max_classes - 1),
         Register.CURSOR_PERCEPTRON: (0, core.max_perceptrons - 1),
         Register.COUNT: (0, spec.TALLY_MAX),
         Register.TALLY: (0, spec.TALLY_MAX),
         Register.WEIGHT: (0, spec.WEIGHT_MAX),
+        Register.RULE: (0, 1),
+        Register.MARGIN: (0, (1 << spec.MARGIN_BITS) - 1),
+        Register.SNAPSHOTS: (0, spec.MAX_SNAPSHOTS),
+        Register.HEIGHT: (1, core.max_side),
+        Register.WIDTH: (1, core.max_side),
+        Register.PATCH: (1, core.max_patch),
+        Register.GRID: (1, spec.MAX_GRID),
+        Register.FILTERS: (spec.FILTER_STEP, core.max_filters),
+        Register.THRESHOLD: (0, spec.THRESHOLD_MAX),
+        Register.INTERRUPTS: (0, sum(Interrupt)),
+        Register.MAILBOX: (0, 1),
+        Register.SEND: (0, WORD_MAX),
+        Register.SEND_LAST: (0, WORD_MAX),
     }
+    return {register: limits[register] for register in present(core, mailbox=mailbox) if register in limits}
 
 
-def register_tables() -> str:
-    """The registers and their fields, in Markdown."""
-    lines = ["| address | register | access | meaning |", "|---|---|---|---|"]
-    lines += [f"| 0x{r.address:02X} | `{r.name}` | {r.access} | {r.meaning} |" for r in Register]
+def register_tables(core: CoreSpec | None = None) -> str:
+    """The registers of one core, or of all, and their fields, in Markdown."""
+    lines = ["| address | register | access | only with | meaning |", "|---|---|---|---|---|"]
+    lines += [
+        f"| 0x{r.address:02X} | `{r.name}` | {r.access} | {r.part} | {r.meaning} |"
+        for r in (Register if core is None else present(core))
+    ]
     for register, members in FIELDS.items():
         kind = "mask" if isinstance(next(iter(members)), IntFlag) else "value"
         lines += ["", f"| `{register.name}` {kind} | name | meaning |", "|---|---|---|"]

@@ -1,14 +1,19 @@
 """How many clock cycles the core takes, worked out from its sizes."""
 
 from gibbs_ref import Settings
+from gibbs_ref.spec import MAX_GRID
+from gibbs_ref.strings import FIELD_SIDE
 
 from .frames import BEAT_BITS
 from .gateware.array import array_latency
 from .gateware.core import min_period
+from .gateware.corrector import SAMPLES
 from .gateware.decision import decision_latency
+from .gateware.filter_loader import load_cycles
+from .gateware.intake import SLOTS
 from .gateware.ram import ram_latency
 from .gateware.results import FRAMES, Results
-from .gateware.sample_buffer import SLOTS, buffer_depth
+from .gateware.sample_buffer import buffer_depth
 from .gateware.serial_weights import serial_weights_cycles, weighs_serially
 from .gateware.strings import plane_beats, window_depth
 from .gateware.votes import votes_latency
@@ -50,11 +55,19 @@ def cycles_per_sample(core: CoreSpec, settings: Settings, *, predicting: bool) -
 
 def longest_wait(core: CoreSpec) -> int:
     """A bound on the cycles that a healthy core works without any sign of it at a port."""
-    string_bits = core.max_words * core.word_bits + core.max_groups * core.lanes + BEAT_BITS + _SLACK
-    strings = (core.max_words + 1) * string_bits
-    sample = core.max_groups * (core.max_planes * core.max_words + core.rows_per_group)
-    sample += core.max_planes * (core.max_features + core.word_bits) + core.max_classes + _SLACK
+    if core.convolutional:
+        making = (core.max_filters // 2 + 1) * FIELD_SIDE**2 + core.max_perceptrons + 2 * _SLACK
+        group = load_cycles(core) + core.max_side**2 + MAX_GRID**2 * core.rows_per_group
+        sample = core.max_groups * group + core.max_rows + core.max_features + core.max_classes + _SLACK
+    else:
+        making = (core.max_words + 1) * (
+            core.max_words * core.word_bits + core.max_groups * core.lanes + BEAT_BITS + _SLACK
+        )
+        sample = core.max_groups * (core.max_planes * core.max_words + core.rows_per_group)
+        sample += core.max_planes * (core.max_features + core.word_bits) + core.max_classes + _SLACK
+    if core.margin_rule:
+        sample += SAMPLES * (3 * core.max_rows + core.max_classes + _SLACK)
     weights = core.max_classes * (2 * core.max_perceptrons + 2 * core.max_rows + core.max_classes + 2 * _SLACK)
     if weighs_serially(core):
         weights += serial_weights_cycles(core)
-    return 2 * (strings + 4 * sample + weights)
+    return 2 * (making + 4 * sample + weights)

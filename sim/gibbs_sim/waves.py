@@ -24,11 +24,9 @@ LEARNED_SAMPLES, PREDICTED_SAMPLES = 2, 1
 _LANES_SHOWN = 8
 
 
-def _probes(core: CoreSpec, blocks: Any) -> dict[str, Any]:
-    """The signals to show, numbered so that a viewer lists them in the order that a sample meets them."""
-    votes, tally, sums = blocks.voter.votes, blocks.tally, blocks.weighted_sum.sums
-    fetch, result = blocks.sequencer.fetch, blocks.decision.result
-    steps = {
+def _dense_steps(core: CoreSpec, blocks: Any) -> dict[str, dict[str, Any]]:
+    votes, fetch = blocks.voter.votes, blocks.sequencer.fetch
+    return {
         "sequencer": {"operation": blocks.sequencer.operation, "idle": blocks.sequencer.idle}
         | {"group": fetch.group, "plane": fetch.plane, "word": fetch.word},
         "array": {"input_word": blocks.array.word, "weight_window": blocks.array.window}
@@ -36,6 +34,24 @@ def _probes(core: CoreSpec, blocks: Any) -> dict[str, Any]:
         | {f"lane{lane}_sum": blocks.array.lanes[lane] for lane in range(min(core.lanes, _LANES_SHOWN))},
         "votes": {f"dot{slot}": blocks.voter.dots[slot] for slot in range(min(core.votes_per_cycle, _LANES_SHOWN))}
         | {"valid": votes.valid, "row": votes.row, "fires": votes.fires},
+    }
+
+
+def _convolutional_steps(core: CoreSpec, blocks: Any) -> dict[str, dict[str, Any]]:
+    scanner, array, votes = blocks.scanner, blocks.filter_array, blocks.pooling.votes
+    return {
+        "scanner": {"operation": scanner.operation, "idle": scanner.idle, "group": scanner.group}
+        | {"line": scanner.place.line, "column": scanner.place.column},
+        "array": {"patch": array.patch, "starts_cell": array.marks.starts_cell, "ends_cell": array.marks.ends_cell}
+        | {"fires": array.fires},
+        "votes": {"valid": votes.valid, "row": votes.row, "fires": votes.fires},
+    }
+
+
+def _probes(core: CoreSpec, blocks: Any) -> dict[str, Any]:
+    """The signals to show, numbered so that a viewer lists them in the order that a sample meets them."""
+    tally, sums, result = blocks.tally, blocks.weighted_sum.sums, blocks.decision.result
+    steps = (_convolutional_steps if core.convolutional else _dense_steps)(core, blocks) | {
         "tally": {"action": tally.request.action, "class": tally.request.label, "row": tally.request.row}
         | {"add": tally.request.slots, "sample_learned": tally.learned},
         "weighted_sum": {"valid": sums.valid, "class": sums.label, "total": sums.total},
@@ -61,8 +77,9 @@ class _ProbedCore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.inside = self._inside
-        for bus in self._core.signature.members:
+        for bus in ("s_axis", "m_axis", "s_axi"):
             connect(m, flipped(getattr(self, bus)), getattr(self._core, bus))
+        m.d.comb += self.irq.eq(self._core.irq)
         m.d.comb += [getattr(self, name).eq(value) for name, value in self._probes.items()]
         return m
 
@@ -83,13 +100,16 @@ def write_waves(core: CoreSpec, learned: Model, train: Samples, test: Samples, p
 
         def record(opcode: Opcode, x: Any, classes: Any = 0) -> None:
             link.record(True)
-            frames = sample_frames(settings, opcode, learned.encoder.encode(x), classes)  # type: ignore[arg-type]
+            frames = sample_frames(settings, opcode, learned.encode(x), classes)
             link.exchange(frames, reply_beats(settings, opcode), longest_wait(core))
             link.wait_until_clear(Register.STATUS.address, Status.BUSY.value, longest_wait(core))
             link.record(False)
 
         with Driver(link) as driver:
             driver.configure(settings)
+            learned.set_thresholds(driver, train.x)
+            if settings.margin_rule:
+                driver.refresh_weights()
             record(Opcode.LEARN, first.x, learned.training_classes(first))
             driver.write_tallies(learned.tallies)
             driver.refresh_weights()

@@ -29,7 +29,7 @@ class BoardTop(wiring.Component):
         m.submodules.transmitter = transmitter = UartTransmitter(self._cycles_per_bit)
         m.submodules.port = port = PacketPort(self._buffer_bytes)
         m.submodules.interpreter = interpreter = Interpreter(self._buffer_bytes)
-        core = GibbsCore(self._core)
+        core = GibbsCore(self._core, mailbox=False)
         # A domain of its own gives the core one reset wire, straight from a register.
         m.domains.core = domain = ClockDomain(local=True)
         m.submodules.core = DomainRenamer("core")(core)

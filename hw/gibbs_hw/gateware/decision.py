@@ -32,7 +32,7 @@ class Decision(wiring.Component):
     """Takes a class's sum a cycle, and gives its score as a `result` beat `latency` cycles later.
 
     The winner follows the last class in use, so a sample's sums must start `max_classes` + 1 cycles after the
-    previous one's. The lower class wins a tie.
+    previous one's. The lower class wins a tie. Under the margin rule, the score is the sum itself.
     """
 
     def __init__(self, core: CoreSpec) -> None:
@@ -76,7 +76,10 @@ class Decision(wiring.Component):
 
         to_score = norms.latency + 2 + scale.latency + 1
         seen = delayed(m, self.facts.seen.bit_select(sums.label, 1), to_score - 1)
-        score = registered(m, Mux(seen, scale.result, spec.UNSEEN_SCORE), "score")
+        scaled = scale.result
+        if core.margin_rule:
+            scaled = Mux(self.in_use.margin_rule, delayed(m, sums.total, to_score - 1), scaled)
+        score = registered(m, Mux(seen, scaled, spec.UNSEEN_SCORE), "score")
         label = delayed(m, sums.label, to_score)
         valid = delayed(m, sums.valid & (sums.label <= self.in_use.last_class), to_score, reset=True)
         decided = registered(m, valid & (label == self.in_use.last_class), "decided", reset=True)

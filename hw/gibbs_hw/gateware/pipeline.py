@@ -57,3 +57,35 @@ def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
     while len(terms) > 1:
         terms = [registered(m, a + b) for a, b in zip(terms[::2], terms[1::2], strict=True)]
     return terms[0]
+
+
+def timer(m: Module, name: str, cycles: int) -> tuple[Signal, Signal]:
+    """A restart input, and an output that is high from `cycles` cycles after it."""
+    restart, left = Signal(name=f"restart_{name}"), Signal(index(cycles), name=f"{name}_left")
+    expired = Signal(name=f"{name}_over", init=1)
+    with m.If(restart):
+        m.d.sync += [left.eq(cycles - 1), expired.eq(cycles <= 1)]
+    with m.Elif(~expired):
+        m.d.sync += [left.eq(left - 1), expired.eq(left == 1)]
+    return restart, expired
+
+
+def places(m: Module, count: int, claim: Value, release: Value) -> tuple[Value, Value]:
+    """Count claims on `count` places. Whether one is free, two cycles after a claim, and whether any is taken."""
+    claimed = Signal(range(count + 1))
+    m.d.sync += claimed.eq(claimed + claim - release)
+    return registered(m, claimed != count, reset=True), claimed != 0
+
+
+def either(first: Any, *others: Any) -> Value:
+    """Join sources that are all zeros unless they are the one that is active."""
+    joined = Value.cast(first)
+    for other in others:
+        joined |= Value.cast(other)
+    return joined
+
+
+def times(value: Value, factor: int) -> Any:
+    """`value` × a small constant, by adding. Synthesis would spend a multiplier on it."""
+    first, *others = (value.shift_left(place) for place in range(factor.bit_length()) if factor >> place & 1)
+    return sum(others, first)

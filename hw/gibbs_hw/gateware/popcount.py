@@ -28,9 +28,9 @@ Columns = dict[int, list[Value]]
 """For each power of two, the bits of that weight. One value holds the same bit of every lane."""
 
 
-def tree_size(word_bits: int) -> tuple[int, int]:
-    """The levels and the full adders of one lane's tree."""
-    heights, levels, total = [ceil_div(word_bits, 2)], 0, 0
+def compression(heights: list[int]) -> tuple[int, int]:
+    """The levels and the full adders that leave at most two bits in each of these columns."""
+    levels, total = 0, 0
     while max(heights) > 2:
         adders = [height // 3 for height in heights]
         below = [0, *adders]
@@ -41,6 +41,11 @@ def tree_size(word_bits: int) -> tuple[int, int]:
     return levels, total
 
 
+def tree_size(word_bits: int) -> tuple[int, int]:
+    """The levels and the full adders of one lane's tree."""
+    return compression([ceil_div(word_bits, 2)])
+
+
 def popcount_latency(lanes: int, word_bits: int) -> int:
     return (lanes > BANK_LANES) + 2 + ceil_div(tree_size(word_bits)[0], LEVELS_PER_STAGE)
 
@@ -49,9 +54,9 @@ def _pairs(values: list[Value], filler: Value) -> Iterator[tuple[Value, Value]]:
     return zip_longest(values[::2], values[1::2], fillvalue=filler)
 
 
-def _carries(word: Value, window: Value, lanes: int) -> Iterator[Value]:
-    """For each pair of features, the carry of every lane."""
-    weights = [window[bit : bit + lanes] for bit in range(len(word))]
+def pair_carries(word: Value, weights: list[Value]) -> Iterator[Value]:
+    """For each pair of features, the carry of every lane. `weights` has each feature's weight in every lane."""
+    lanes = len(weights[0])
     for (x0, x1), (w0, w1) in zip(_pairs([*word], Const(0)), _pairs(weights, Const(0, lanes)), strict=True):
         yield Mux(x0, Mux(x1, w0 & w1, w0 | ~w1), Mux(x1, ~w0 | w1, ~(w0 | w1)))
 
@@ -66,6 +71,15 @@ def _compress(m: Module, columns: Columns) -> Columns:
             result[power].append(named(m, a ^ b ^ c))
             result[power + 1].append(named(m, a & b | c & (a | b)))
     return result
+
+
+def compressed(m: Module, columns: Columns, levels: int) -> Columns:
+    """So many levels of full adders, with a register after each stage."""
+    for level in range(1, levels + 1):
+        columns = _compress(m, columns)
+        if level % LEVELS_PER_STAGE == 0 or level == levels:
+            columns = {power: [registered(m, bit) for bit in bits] for power, bits in columns.items()}
+    return columns
 
 
 class Popcount(wiring.Component):
@@ -105,12 +119,11 @@ class Popcount(wiring.Component):
 
         # Working across lanes keeps the Verilog short, and lets a simulator do a whole level in a few instructions.
         # The count of unequal pairs rides along as one more lane.
-        by_pair = zip(*(_carries(*bank) for bank in banks), unequal, strict=True)
-        columns: Columns = {0: [registered(m, Cat(parts)) for parts in by_pair]}
-        for level in range(1, self._levels + 1):
-            columns = _compress(m, columns)
-            if level % LEVELS_PER_STAGE == 0 or level == self._levels:
-                columns = {power: [registered(m, bit) for bit in bits] for power, bits in columns.items()}
+        carries = [
+            pair_carries(word, [window[bit : bit + size] for bit in range(word_bits)]) for word, window, size in banks
+        ]
+        by_pair = zip(*carries, unequal, strict=True)
+        columns = compressed(m, {0: [registered(m, Cat(parts)) for parts in by_pair]}, self._levels)
 
         # At most two bits of each weight are left, which a carry chain adds most cheaply.
         def addend(lane: int, which: int) -> Value:

@@ -1,5 +1,6 @@
 """Memory that maps to block RAM and runs at the array's clock rate."""
 
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -32,10 +33,10 @@ def bank_depths(depth: int) -> list[int]:
     return [first, *(bank_depths(depth - first) if depth > first else [])]
 
 
-def memory(shape: Any, depth: int, init: Any = ()) -> Memory:
+def memory(shape: Any, depth: int, init: Any = (), *, prefer_block: bool = True) -> Memory:
     """A memory whose user never needs a word in the cycle that it is written, so synthesis adds no bypass."""
     attrs: dict[str, int | str] = {"no_rw_check": 1}
-    if depth > SHALLOW_DEPTH:
+    if depth > SHALLOW_DEPTH and prefer_block:
         attrs["ram_style"] = "block"
     return Memory(shape=shape, depth=len(index(depth)), init=init, attrs=attrs)
 
@@ -44,10 +45,11 @@ class Ram(wiring.Component):
     """One write port and one read port. `write_enable` has a bit for each of the word's equal `parts`.
 
     A read takes `latency` cycles. Reading a word in the cycle that it is written gives an undefined result.
-    Reset does not clear the content.
+    The content starts as `init`, and reset leaves it as it is.
     """
 
-    def __init__(self, shape: Any, depth: int, *, parts: int = 1) -> None:
+    def __init__(self, shape: Any, depth: int, *, parts: int = 1, init: Sequence[int] = ()) -> None:
+        self._init = init
         self._width, self._depth, self._parts = Shape.cast(shape).width, depth, parts
         self.latency = ram_latency(depth)
         super().__init__(
@@ -64,7 +66,7 @@ class Ram(wiring.Component):
         m = Module()
         depths, start, words = bank_depths(self._depth), 0, []
         for number, depth in enumerate(depths):
-            bank = m.submodules[f"bank{number}"] = memory(self._width, depth)
+            bank = m.submodules[f"bank{number}"] = memory(self._width, depth, self._init[start : start + depth])
             write, read = bank.write_port(granularity=self._width // self._parts), bank.read_port()
             enable, word = self.write_enable, read.data
             if len(depths) > 1:

@@ -2,37 +2,41 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from gibbs_ref import Settings
 from gibbs_ref.spec import TALLY_BITS
 
 from .. import registers
-from ..registers import DATA_BITS, Access, Command, Error, Register, Status
+from ..registers import DATA_BITS, Access, Command, Error, Interrupt, Register, Status
 from ..spec import CoreSpec
 from . import layouts
 from .axi_lite import REGISTER_ACCESS
+from .mailbox import MAILBOX_ACCESS
 from .pipeline import at_most, named, registered, step
 
 COMMAND_STREAM = stream.Signature(range(max(Command) + 1))
 BYTE_ADDRESS_BITS = 2
+_STATE_FLAGS = ("count", "weight", "snapshots", "threshold")
 
 
 def settings_layout(core: CoreSpec) -> data.StructLayout:
     """The settings as the host last wrote them."""
     limits = registers.write_limits(core)
-    settings = registers.setting_values(registers.reset_settings(core))
+    settings = registers.setting_values(core, registers.reset_settings(core))
     return data.StructLayout({register.name.lower(): range(limits[register][1] + 1) for register in settings})
 
 
 def state_access(core: CoreSpec) -> wiring.Signature:
-    """A read or write of one count, tally or weight. The request stays steady from `start` to `done`."""
+    """A read or write of a tally, or of what a flag names. The request stays steady from `start` to `done`."""
     request = {
-        **{"start": 1, "writes": 1, "count": 1, "weight": 1, "value": TALLY_BITS},
+        **{"start": 1, "writes": 1, "value": TALLY_BITS},
+        **dict.fromkeys(_STATE_FLAGS, 1),
         **{"label": layouts.class_shape(core), "perceptron": layouts.perceptron_shape(core)},
     }
-    reply = {"done": 1, "refused": 1, "reply": TALLY_BITS}
+    reply = {"done": 1, "refused": 1, "reply": signed(TALLY_BITS + 1) if core.margin_rule else TALLY_BITS}
     return wiring.Signature({k: Out(v) for k, v in request.items()} | {k: In(v) for k, v in reply.items()})
 
 
@@ -41,11 +45,11 @@ class RegisterFile(wiring.Component):
 
     It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
     while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
-    After reset, CONFIGURE is waiting.
+    After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
-        self._core = core
+    def __init__(self, core: CoreSpec, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
+        self._core, self._wake_with, self._has_mailbox = core, wake_with or registers.reset_settings(core), mailbox
         super().__init__(
             {
                 "access": In(REGISTER_ACCESS),
@@ -58,14 +62,18 @@ class RegisterFile(wiring.Component):
                 "errors": In(len(Error)),
                 "learned": In(1),
                 "predicted": In(1),
+                "corrected": In(1),
+                **({"mailbox": Out(MAILBOX_ACCESS), "result_waits": In(1), "irq": Out(1)} if mailbox else {}),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, access, state, in_use = self._core, self.access, self.state, self.in_use
-        limits = registers.write_limits(core)
-        settings = registers.setting_values(registers.reset_settings(core))
+        present = registers.present(core, mailbox=self._has_mailbox)
+        limits = registers.write_limits(core, mailbox=self._has_mailbox)
+        settings = registers.setting_values(core, self._wake_with)
+        resets = settings | {Register.INTERRUPTS: sum(Interrupt)}
 
         def counter(register: Register, counts: Any) -> Signal:
             value = Signal(DATA_BITS, name=register.name.lower())
@@ -75,9 +83,9 @@ class RegisterFile(wiring.Component):
 
         stored = {
             register: Signal(
-                range(max(limits[register][1] + 1, 2)), name=register.name.lower(), init=settings.get(register, 0)
+                range(max(limits[register][1] + 1, 2)), name=register.name.lower(), init=resets.get(register, 0)
             )
-            for register in Register
+            for register in present
             if register.access == Access.READ_WRITE
         }
         label, perceptron = stored[Register.CURSOR_CLASS], stored[Register.CURSOR_PERCEPTRON]
@@ -94,10 +102,24 @@ class RegisterFile(wiring.Component):
             Register.PREDICTED: counter(Register.PREDICTED, self.predicted),
             Register.CYCLES: counter(Register.CYCLES, (self.status & (Status.BUSY | Status.RESULT).value).any()),
         }
+        # What must hold, beside the limits, for a read and for a write of a register.
+        may_read: dict[Register, Any] = {}
+        may_write: dict[Register, Any] = {Register.COMMAND: ~self.command.valid}
+        if core.margin_rule:
+            readable[Register.CORRECTED] = counter(Register.CORRECTED, self.corrected)
+            may_write[Register.WEIGHT] = ~in_use.margin_rule
+        if core.convolutional:
+            is_filter = registered(m, perceptron <= in_use.geometry.last_filter)
+            may_read[Register.THRESHOLD] = may_write[Register.THRESHOLD] = is_filter
+        if self._has_mailbox:
+            readable[Register.RECEIVE] = self.mailbox.beat
+            may_read[Register.RECEIVE] = self.mailbox.received
+            may_write[Register.SEND] = may_write[Register.SEND_LAST] = self.mailbox.open & ~self.mailbox.sending
+            may_write[Register.MAILBOX] = (self.status & Status.RESULT.value) == 0
 
         # First cycle: which register, and whether the value suits it.
         word_address = access.address[BYTE_ADDRESS_BITS:]
-        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in Register}
+        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in present}
         suits = {
             register: registered(m, at_most(access.value, high) & (~at_most(access.value, low - 1) if low else 1))
             for register, (low, high) in limits.items()
@@ -105,10 +127,10 @@ class RegisterFile(wiring.Component):
         cursor_in_use = registered(m, (label <= in_use.last_class) & (perceptron <= in_use.last_perceptron))
 
         # Second cycle: whether the access is allowed.
-        is_state = named(m, Cat(chosen[r] for r in Register if r.access == Access.STATE).any())
-        may_write = access.whole & Cat(chosen[r] & suits[r] for r in limits).any()
-        may_write &= ~(chosen[Register.COMMAND] & self.command.valid)
-        allowed = registered(m, Mux(access.writes, may_write, Cat(chosen.values()).any()) & (cursor_in_use | ~is_state))
+        is_state = named(m, Cat(chosen[r] for r in present if r.access == Access.STATE).any())
+        writable = access.whole & Cat(chosen[r] & suits[r] & may_write.get(r, 1) for r in limits).any()
+        is_readable = Cat(chosen[r] & may_read.get(r, 1) for r in present).any()
+        allowed = registered(m, Mux(access.writes, writable, is_readable) & (cursor_in_use | ~is_state))
         acts = registered(m, registered(m, access.start, reset=True), "acts", reset=True)
 
         # Third cycle: do it.
@@ -131,7 +153,7 @@ class RegisterFile(wiring.Component):
             access.reply.eq(reply),
             self.weighing_changed.eq(written[Register.BETA] | written[Register.BALANCED]),
         ]
-        with m.If(state.done & ~state.refused & ~state.count):
+        with m.If(state.done & ~state.refused & ~state.count & ~state.snapshots):
             last_perceptron = perceptron == in_use.last_perceptron
             m.d.sync += step(perceptron, last_perceptron)
             with m.If(last_perceptron):
@@ -146,10 +168,19 @@ class RegisterFile(wiring.Component):
             self.command.valid.eq(waiting != 0),
             self.command.payload.eq(waiting),
             state.writes.eq(access.writes),
-            state.count.eq(chosen[Register.COUNT]),
-            state.weight.eq(chosen[Register.WEIGHT]),
+            *(getattr(state, flag).eq(chosen.get(Register[flag.upper()], 0)) for flag in _STATE_FLAGS),
             state.value.eq(access.value),
             state.label.eq(label),
             state.perceptron.eq(perceptron),
         ]
+        if self._has_mailbox:
+            causes = {Interrupt.RESULT: self.result_waits, Interrupt.ERROR: errors.any()}
+            m.d.sync += self.irq.eq((Cat(causes[cause] for cause in Interrupt) & stored[Register.INTERRUPTS]).any())
+            m.d.comb += [
+                self.mailbox.open.eq(stored[Register.MAILBOX]),
+                self.mailbox.send.eq(registered(m, written[Register.SEND], reset=True)),
+                self.mailbox.send_last.eq(registered(m, written[Register.SEND_LAST], reset=True)),
+                self.mailbox.value.eq(access.value),
+                self.mailbox.take.eq(registered(m, acts & allowed & chosen[Register.RECEIVE], reset=True)),
+            ]
         return m

@@ -10,7 +10,7 @@ from ..frames import BEAT_BITS
 from ..spec import CoreSpec, ceil_div
 from . import layouts
 from .buses import AXI_STREAM
-from .pipeline import named, registered
+from .pipeline import named, places, registered
 from .ram import memory
 
 FRAMES = 4
@@ -76,8 +76,6 @@ class Results(wiring.Component):
             m.d.sync += [fetched.eq(head != tail), head.eq(head + (head != tail))]
             m.d.sync += [frames.tvalid.eq(fetched), Cat(frames.tdata, frames.tlast).eq(Mux(fetched, read.data, 0))]
 
-        claimed = Signal(range(FRAMES + 1))
         left = registered(m, frames.tvalid & frames.tready & frames.tlast, reset=True)
-        m.d.sync += [claimed.eq(claimed + self.reserve - left), self.has_room.eq(claimed != FRAMES)]
-        m.d.comb += self.pending.eq(claimed != 0)
+        m.d.comb += Cat(self.has_room, self.pending).eq(Cat(places(m, FRAMES, self.reserve, left)))
         return m

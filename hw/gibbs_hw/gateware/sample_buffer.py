@@ -4,26 +4,19 @@ import math
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Shape, Signal
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.fifo import SyncFIFOBuffered
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..frames import BEAT_BITS, LABEL_SHIFT, Opcode
+from ..frames import BEAT_BITS
 from ..registers import Error
 from ..spec import CoreSpec
 from . import layouts
 from .buses import AXI_STREAM
+from .intake import BEAT_INDEX_BITS, SLOTS, check_header, keep_slots, sample_tag
 from .layouts import Operation
-from .pipeline import at_most, delayed, index, named, registered, step
+from .pipeline import delayed, index, named, registered, step
 from .ram import Ram, ram_latency
 from .strings import plane_beats
-
-SLOTS = 2
-BEAT_INDEX_BITS = (BEAT_BITS - 1).bit_length()
-
-
-def sample_tag(core: CoreSpec) -> data.StructLayout:
-    return data.StructLayout({"operation": Operation, "label": layouts.class_shape(core)})
 
 
 def buffer_depth(core: CoreSpec) -> int:
@@ -64,14 +57,12 @@ class SampleBuffer(wiring.Component):
         m = Module()
         core, frames, beat = self._core, self.frames, self.beat
         m.submodules.words = words = Ram(core.word_bits, buffer_depth(core))
-        # One place more than needed: at a depth of 2 its addresses have no bits, which Verilog cannot say.
-        m.submodules.tags = tags = SyncFIFOBuffered(width=sample_tag(core).size, depth=SLOTS + 1)
 
         header = Signal(BEAT_BITS, reset_less=True)
         tag = Signal(sample_tag(core))
         probing, plane_received = Signal(), Signal()
         word, plane = Signal.like(self.fetch.word), Signal.like(self.fetch.plane)
-        write_slot, read_slot, slots_taken = Signal(), Signal(), Signal(range(SLOTS + 1))
+        slots_taken = Signal(range(SLOTS + 1))
         # The bits received and not yet stored, less one word.
         surplus = Signal(range(-core.word_bits, BEAT_BITS))
         shift_in, store, commit = Signal(), Signal(), Signal()
@@ -97,18 +88,7 @@ class SampleBuffer(wiring.Component):
                     with m.If(frames.tlast):
                         drop(Error.SHORT_FRAME, "HEADER")
             with m.State("CHECK"):
-                opcode, label = header[:LABEL_SHIFT], header[LABEL_SHIFT:]
-                label_bits = len(tag.label)
-                m.d.sync += [tag.operation.as_value().eq(opcode), tag.label.eq(label)]
-                with m.If((opcode == 0) | ~at_most(opcode, max(Opcode).value)):
-                    drop(Error.BAD_OPCODE, "DISCARD")
-                with m.Elif(
-                    (opcode == Opcode.LEARN)
-                    & (label[label_bits:].any() | (label[:label_bits] > self.in_use.last_class))
-                ):
-                    drop(Error.BAD_LABEL, "DISCARD")
-                with m.Else():
-                    m.next = "BODY"
+                check_header(m, core, header, tag, self.in_use, self.errors)
             with m.State("BODY"):
                 with m.If(~surplus[-1]):
                     m.d.comb += store.eq(1)
@@ -161,23 +141,13 @@ class SampleBuffer(wiring.Component):
             aligned = registered(m, recent.bit_select(grains_below.shift_left(grain_bits), core.word_bits))
             write_lag += 1
 
-        freed = self.sample.valid & self.sample.ready
-        m.d.sync += [
-            write_slot.eq(write_slot ^ commit),
-            read_slot.eq(read_slot ^ freed),
-            slots_taken.eq(slots_taken + commit - freed),
-        ]
+        write_slot, read_slot = keep_slots(m, self.sample, slots_taken, tag, commit, write_lag)
         m.d.comb += [
             words.write_enable.eq(delayed(m, store, write_lag)),
             words.write_address.eq(delayed(m, Cat(word, plane, write_slot), write_lag)),
             words.write_data.eq(aligned),
             words.read_address.eq(Cat(self.fetch.word, self.fetch.plane, read_slot)),
             self.word.eq(words.read_data),
-            tags.w_en.eq(delayed(m, commit, write_lag, reset=True)),
-            tags.w_data.eq(delayed(m, tag, write_lag)),
-            tags.r_en.eq(self.sample.ready),
-            self.sample.valid.eq(tags.r_rdy),
-            self.sample.payload.eq(tags.r_data),
             self.idle.eq(fsm.ongoing("HEADER") & (slots_taken == 0)),
         ]
         return m

@@ -23,6 +23,7 @@ class Weigher(wiring.Component):
 
     It finds the classes that have samples, divides for each 1 / count and the gain, runs `Weights`, and then
     sums and inverts each class's Z. With `keep_weights`, the weights stay as the host wrote them.
+    The margin rule needs only the first step, and after it `newly_seen` adds a bit for each class that learns.
     """
 
     def __init__(self, core: CoreSpec) -> None:
@@ -35,6 +36,7 @@ class Weigher(wiring.Component):
                 "balanced": In(1),
                 "in_use": In(layouts.in_use(core)),
                 "done": Out(1),
+                **({"newly_seen": In(core.max_classes)} if core.margin_rule else {}),
                 "request": Out(tally_request(core)),
                 "reply": In(TALLY_REPLY),
                 "write": Out(layouts.weight_write(core)),
@@ -67,6 +69,9 @@ class Weigher(wiring.Component):
                 m.next = then
 
         m.d.sync += [divide.eq(0), divide_beta.eq(0), self.done.eq(0), self.votes.eq(0)]
+        margin_rule = layouts.margin_in_use(core, self.in_use)
+        if core.margin_rule:
+            m.d.sync += facts.seen.eq(facts.seen | self.newly_seen)
         with m.FSM():
             with m.State("IDLE"), m.If(self.start):
                 m.d.sync += [keep_weights.eq(self.keep_weights), seen_classes.eq(0), denominator.eq(0)]
@@ -83,6 +88,9 @@ class Weigher(wiring.Component):
                 m.d.sync += [facts.seen.eq(Cat(facts.seen[1:], has_samples))]
                 m.d.sync += seen_classes.eq(seen_classes + has_samples)
                 next_class("ASK_SEEN", "ASK_COUNT")
+                with m.If(last_class & margin_rule):
+                    m.d.sync += self.done.eq(1)
+                    m.next = "IDLE"
             with m.State("ASK_COUNT"):
                 m.d.comb += read_count.eq(1)
                 m.next = "TAKE_COUNT"

@@ -6,8 +6,6 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_ref.spec import WEIGHT_BITS
-
 from ..spec import CoreSpec
 from . import layouts
 from .pipeline import adder_tree, delayed, registered, step
@@ -27,6 +25,8 @@ class WeightedSum(wiring.Component):
 
     `latency` cycles after a sample's last row, `sums` gives one class a cycle, for all `max_classes`. So last rows
     must be that many cycles apart. The same path gives Z when all perceptrons fire, and one weight when one does.
+
+    `write` stores one weight, and under the margin rule `row` stores a class's row. They never come together.
     """
 
     def __init__(self, core: CoreSpec) -> None:
@@ -35,6 +35,7 @@ class WeightedSum(wiring.Component):
         super().__init__(
             {
                 "write": In(layouts.weight_write(core)),
+                **({"row": In(layouts.row_write(core, layouts.weight_shape(core)))} if core.margin_rule else {}),
                 "votes": In(layouts.vote_row(core)),
                 "sums": Out(layouts.class_sum(core)),
             }
@@ -43,17 +44,23 @@ class WeightedSum(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, write, sums = self._core, self.write, self.sums
-        weights_in_row = core.max_classes * core.votes_per_cycle
-        row_layout = data.ArrayLayout(data.ArrayLayout(WEIGHT_BITS, core.votes_per_cycle), core.max_classes)
+        weights_in_row, weight_shape = core.max_classes * core.votes_per_cycle, layouts.weight_shape(core)
+        row_layout = data.ArrayLayout(data.ArrayLayout(weight_shape, core.votes_per_cycle), core.max_classes)
         m.submodules.weights = weights = Ram(row_layout, core.max_rows, parts=weights_in_row)
 
         slots = Mux(write.valid, layouts.slot_mask(core, write.perceptron), 0)
-        chosen = Cat(Mux(write.label == label, slots, 0) for label in range(core.max_classes))
+        written_class, address = write.label, layouts.row_of(core, write.perceptron)
+        values = Cat(write.weight, 0)[: weight_shape.width].replicate(core.votes_per_cycle)
+        if core.margin_rule:
+            whole = self.row.valid
+            slots, values = slots | whole.replicate(core.votes_per_cycle), Mux(whole, self.row.values, values)
+            written_class, address = Mux(whole, self.row.label, written_class), Mux(whole, self.row.row, address)
+        chosen = Cat(Mux(written_class == label, slots, 0) for label in range(core.max_classes))
         votes = registered(m, self.votes, reset=True)
         m.d.comb += [
             weights.write_enable.eq(registered(m, chosen)),
-            weights.write_address.eq(registered(m, layouts.row_of(core, write.perceptron))),
-            weights.write_data.eq(registered(m, write.weight).replicate(weights_in_row)),
+            weights.write_address.eq(registered(m, address)),
+            weights.write_data.eq(registered(m, values).replicate(core.max_classes)),
             weights.read_address.eq(votes.row),
         ]
 
@@ -62,7 +69,7 @@ class WeightedSum(wiring.Component):
         counts = delayed(m, votes.valid, to_row_sum, reset=True)
         ends = delayed(m, votes.valid & votes.last, to_row_sum, reset=True)
 
-        shape = layouts.weight_sum_shape(core)
+        shape = layouts.total_shape(core)
         leaving = [Signal(shape, name="", reset_less=True) for _ in range(core.max_classes)]
         for label, row in enumerate(weights.read_data):
             terms = [registered(m, Mux(fire, weight, 0)) for fire, weight in zip(fires, row, strict=True)]

@@ -42,7 +42,7 @@ class _Bus:
 @cocotb.test()
 async def values_after_reset_and_their_limits(dut: Any) -> None:
     ports, bus = await Ports.after_reset(dut, "registers"), _Bus(dut)
-    settings = setting_values(reset_settings(ports.core))
+    settings = setting_values(core, reset_settings(ports.core))
     for register in Register:
         if register.access != Access.STATE:
             assert await bus.read(register) == (constant_values(ports.core) | settings).get(register, 0)

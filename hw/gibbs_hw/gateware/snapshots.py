@@ -1,0 +1,48 @@
+"""Count the margin rule's snapshots, and divide by their number."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_ref.spec import MAX_SNAPSHOTS, MEAN_FRACTION_BITS
+
+COUNT_SHAPE = range(MAX_SNAPSHOTS + 1)
+
+
+class Snapshots(wiring.Component):
+    """`add` raises `count`, `clear` zeroes it and `write` makes it `value`. Reset leaves it, as it leaves the sums.
+
+    `reciprocal` is zero until `invert`, and from `inverted` on it is ⌊65536 / count⌋, until `clear` or a reset.
+    """
+
+    def __init__(self, start: int = 0) -> None:
+        self._start = start
+        super().__init__(
+            {
+                **dict.fromkeys(["add", "clear", "write", "invert"], In(1)),
+                "value": In(COUNT_SHAPE),
+                "count": Out(COUNT_SHAPE),
+                "inverted": Out(1),
+                "reciprocal": Out(MEAN_FRACTION_BITS + 1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        count = Signal(COUNT_SHAPE, init=self._start, reset_less=True)
+        m.d.sync += count.eq(Mux(self.clear, 0, Mux(self.write, self.value, count + self.add)))
+        m.d.comb += self.count.eq(count)
+
+        remainder, bits_left = Signal(len(count) + 1), Signal(range(len(self.reciprocal) + 1))
+        m.d.sync += self.inverted.eq(bits_left == 1)
+        with m.If(self.invert):
+            m.d.sync += [remainder.eq(1), bits_left.eq(len(self.reciprocal))]
+        with m.Elif(bits_left != 0):
+            fits = remainder >= count
+            m.d.sync += remainder.eq(Mux(fits, remainder - count, remainder).shift_left(1))
+            m.d.sync += [self.reciprocal.eq(Cat(fits, self.reciprocal)), bits_left.eq(bits_left - 1)]
+        with m.If(self.clear):
+            m.d.sync += self.reciprocal.eq(0)
+        return m
