@@ -1,6 +1,6 @@
 """The model: its spec, encoders, float ensemble, bit-exact reference, and data and model files."""
 
-from .data import Dataset, Samples, load_data
+from .data import Columns, Dataset, Samples, load_data
 from .engine import Engine, Prediction, Tallies
 from .ensemble import Ensemble, ensemble_profile
 from .errors import GibbsError, InputError, TallyOverflowError
@@ -16,6 +16,7 @@ from .spec import Convolution, Settings
 from .tuning import new_model
 
 __all__ = [
+    "Columns",
     "Convolution",
     "ConvolutionalNetworks",
     "Dataset",

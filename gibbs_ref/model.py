@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .data import Samples
+from .data import Columns, Samples
 from .encoders import Encoder, Standardiser, spread_rows
 from .engine import Engine, Tallies
 from .errors import InputError
@@ -30,6 +30,8 @@ class Model:
     """Of convolutional filters. None until the first training images have set them."""
     schedule: Schedule = field(default_factory=Schedule)
     """How the margin rule goes through the data."""
+    columns: Columns | None = None
+    """The names and categories of the table that it learned from. None if it learned from arrays."""
 
     @property
     def train_samples(self) -> int:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .data import Columns
 from .data.npz import read_arrays
 from .encoders import QUANTISERS, Encoder, Quantiser, Standardiser
 from .engine import Tallies, checked_tallies, checked_thresholds
@@ -23,7 +24,7 @@ from .spec import Convolution, Settings
 FORMAT_VERSION = 2
 # What format 1 took for granted.
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
-_FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0}
+_FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -36,6 +37,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "encoder": {"kind": encoder.kind, "columns": encoder.columns},
         "labels": model.labels.names,
         "positive": model.labels.positive,
+        "columns": None if model.columns is None else model.columns.to_json(),
     }
     arrays: dict[str, Any] = {
         "format_version": np.array(FORMAT_VERSION),
@@ -91,7 +93,9 @@ def _model(arrays: dict[str, Any]) -> Model:
     tallies = checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
     calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
     thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
-    return Model(settings, encoder, labels, tallies, thresholds, _whole(Schedule, header["schedule"]))
+    columns = None if header["columns"] is None else Columns.from_json(header["columns"])
+    _require(columns is None or columns.width == encoder.columns, "the table's columns do not fit the encoder")
+    return Model(settings, encoder, labels, tallies, thresholds, _whole(Schedule, header["schedule"]), columns)
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:

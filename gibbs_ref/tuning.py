@@ -54,7 +54,7 @@ def new_model(
     of several levels. They number as many as whole filters give, up to `perceptrons`. `patch`, up to `max_patch`,
     and `grid` suit the images unless they are given.
     """
-    train = Samples.checked(train.x, labels_of(train))
+    train = Samples.checked(train.x, labels_of(train), columns=train.columns)
     labels = Labels.fit(labels_of(train), positive)
     planes = check_range("planes", planes, 1, MAX_PLANES)
     perceptrons = check_range("perceptrons", perceptrons, 1, MAX_PERCEPTRONS)
@@ -88,7 +88,9 @@ def new_model(
             margin=Settings.margin if margin == "auto" else margin,
             convolution=shape,
         )
-        candidates.append(Model(settings, fitted, labels, Tallies.zeros(settings), schedule=schedule))
+        candidates.append(
+            Model(settings, fitted, labels, Tallies.zeros(settings), schedule=schedule, columns=train.columns)
+        )
     choose = margin == "auto" if rule == "margin" else beta == "auto"
     if not choose and len(candidates) == 1:
         return candidates[0]
