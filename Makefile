@@ -31,7 +31,7 @@ $(VENV)/installed: pyproject.toml
 	  { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; } || \
 	  { echo "Python cannot make an environment with pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 2; }
 	@echo "Installing the Python packages into $(VENV)"
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev,soc]'
 	@touch $@
 
 clean:
