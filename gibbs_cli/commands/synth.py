@@ -1,8 +1,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..options import add_core, add_target
 from ..output import DONE, FAILED, report
+
+if TYPE_CHECKING:
+    from gibbs_ref import Settings
 
 HELP = "synthesise and route the core with Yosys and nextpnr, or build a board's bitstream"
 
@@ -19,7 +23,22 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="DIR",
         help=f"keep the netlist, logs and reports in DIR/synthesis (default for a bitstream: {_BITSTREAM_FOLDER})",
     )
+    parser.add_argument("--model", type=Path, help="the core holds this model, and wakes up with it")
     add_core(parser)
+
+
+def _start_from_preset(options: Namespace, preset: str, settings: "Settings | None") -> None:
+    """Choose a board's preset, and grow it where the model needs more than it holds and no option says otherwise."""
+    from gibbs_hw.spec import CAPACITIES, PRESETS
+
+    if settings and settings.convolution:
+        return
+    options.preset = preset
+    if settings:
+        needs = {f"max_{name}": getattr(settings, name) for name in CAPACITIES} | {"margin_rule": settings.margin_rule}
+        for size, needed in needs.items():
+            if getattr(options, size) is None:
+                setattr(options, size, max(needed, getattr(PRESETS[preset], size)))
 
 
 def run(options: Namespace) -> int:
@@ -28,7 +47,9 @@ def run(options: Namespace) -> int:
     from gibbs_hw.board.bitstream import build_bitstream
     from gibbs_hw.board.packets import BAUD
     from gibbs_hw.devices import find_board
+    from gibbs_hw.gateware.core import check_model
     from gibbs_hw.synth import synthesise
+    from gibbs_ref import load_model
 
     from ..choices import chosen_core
     from ..facts import describe_core, resource_rows
@@ -36,14 +57,19 @@ def run(options: Namespace) -> int:
     route = not options.no_route
     board_facts: dict[str, object] = {}
     board_rows: dict[str, object] = {}
-    if options.board is None:
-        core = chosen_core(options)
-        result = synthesise(core, options.device, route=route, folder=options.output)
+    board = None if options.board is None else find_board(options.board)
+    model = None if options.model is None else load_model(options.model)
+    settings = model.settings if model else None
+    if board and not options.preset:
+        _start_from_preset(options, board.preset, settings)
+    core = chosen_core(options, settings)
+    if model:
+        check_model(core, model)
+    if board is None:
+        result = synthesise(core, options.device, route=route, folder=options.output, model=model)
     else:
-        board = find_board(options.board)
-        options.preset = options.preset or board.preset
-        core = chosen_core(options)
-        built = build_bitstream(core, board.name, options.output or (_BITSTREAM_FOLDER if route else None), route=route)
+        folder = options.output or (_BITSTREAM_FOLDER if route else None)
+        built = build_bitstream(core, board.name, folder, route=route, model=model)
         result, board_facts = built.synthesis, {"board": board.name}
         if built.bitstream:
             board_facts |= {"clock_mhz": built.clock_mhz, "baud": BAUD, "bitstream": str(built.bitstream)}

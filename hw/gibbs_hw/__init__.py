@@ -3,8 +3,9 @@
 from .board.connection import PortError
 from .board.serial_link import SerialLink
 from .driver import Driver
+from .export import VerilogCore
 from .gateware.core import GibbsCore
 from .link import CoreError, Link
 from .spec import PRESETS, CoreSpec
 
-__all__ = ["PRESETS", "CoreError", "CoreSpec", "Driver", "GibbsCore", "Link", "PortError", "SerialLink"]
+__all__ = ["PRESETS", "CoreError", "CoreSpec", "Driver", "GibbsCore", "Link", "PortError", "SerialLink", "VerilogCore"]

@@ -12,15 +12,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from amaranth import Value
 from amaranth.lib import wiring
 
+from gibbs_ref import Model
 from gibbs_ref.files import make_folder, write_text
 
 from .devices import DEFAULT_DEVICES, Device, Family, Resources, describe_excess, find_device, first_that_holds
 from .gateware.core import GibbsCore
 from .spec import CoreSpec
-from .verilog import ToolError, to_verilog
+from .verilog import ToolError, named_ports, to_verilog
 
 WORK_FOLDER = "synthesis"
 """Inside the folder that the user names, so that no file of theirs is overwritten."""
@@ -45,14 +45,19 @@ class Synthesis:
 
 
 def synthesise(
-    design: CoreSpec | wiring.Component, device: str | None = None, *, route: bool = True, folder: Path | None = None
+    design: CoreSpec | wiring.Component,
+    device: str | None = None,
+    *,
+    route: bool = True,
+    folder: Path | None = None,
+    model: Model | None = None,
 ) -> Synthesis:
     """Measure a core, or one of its blocks. Without `device`, take the ECP5-25F if it fits, else the 85F.
 
-    A Xilinx device is never routed.
+    A Xilinx device is never routed. `model` is for a `CoreSpec`, whose core then wakes up with it.
     """
     candidates = DEFAULT_DEVICES if device is None else (find_device(device),)
-    component = GibbsCore(design) if isinstance(design, CoreSpec) else design
+    component = GibbsCore(design, model=model) if isinstance(design, CoreSpec) else design
     with work_folder(folder) as work:
         surround, surrounding_ffs = _surround(component)
         write_text(work / "design.v", to_verilog(component, "measured") + surround)
@@ -93,13 +98,13 @@ def _surround(component: wiring.Component) -> tuple[str, int]:
 
     So paths through the ports are timed, and any package has pins enough.
     """
-    widths = {wiring.In: 1, wiring.Out: 0}
+    widths = {"inputs": 1, "outputs": 0}
     connections = [".aclk(clock)", ".aresetn(inputs[0])"]
-    for path, member, value in component.signature.flatten(component):
-        width, bus = len(Value.cast(value)), "inputs" if member.flow == wiring.In else "outputs"
-        connections.append(f".{'_'.join(map(str, path))}({bus}[{widths[member.flow]} +: {width}])")
-        widths[member.flow] += width
-    inputs, outputs = widths[wiring.In], widths[wiring.Out]
+    for port, value, is_input in named_ports(component):
+        bus = "inputs" if is_input else "outputs"
+        connections.append(f".{port}({bus}[{widths[bus]} +: {len(value)}])")
+        widths[bus] += len(value)
+    inputs, outputs = widths["inputs"], widths["outputs"]
     verilog = f"""
 module top(input clock, input serial_in);
   reg [{inputs - 1}:0] inputs;

@@ -57,7 +57,7 @@ def test_the_clock_uart_and_led_are_on_their_pins(name, pins, tmp_path):
 def test_a_bitstream_is_given_only_at_a_rate_that_it_meets(reached, tried, status, monkeypatch, tmp_path, capsys):
     built_for, file = [], tmp_path / "ulx3s-85f.bit"
 
-    def implement(core, board, clock_mhz, work, route):
+    def implement(core, board, clock_mhz, work, route, model):
         built_for.append(clock_mhz)
         return Synthesis(board.device, SOME, fmax_mhz=reached[len(built_for) - 1])
 

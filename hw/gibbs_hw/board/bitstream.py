@@ -12,6 +12,7 @@ from amaranth.lib.cdc import FFSynchronizer
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
+from gibbs_ref import Model
 from gibbs_ref.files import check_writable, write_text
 
 from ..devices import Board, find_board
@@ -107,10 +108,12 @@ class _Pins(Elaboratable):
         return m
 
 
-def build_bitstream(core: CoreSpec, board: str, folder: Path | None, *, route: bool = True) -> BoardBuild:
+def build_bitstream(
+    core: CoreSpec, board: str, folder: Path | None, *, route: bool = True, model: Model | None = None
+) -> BoardBuild:
     """Build in `folder`, or for the figures alone in a temporary one. A miss of timing starts again, slower.
 
-    An earlier bitstream stays until this build has one to replace it.
+    An earlier bitstream stays until this build has one to replace it. The board wakes up with `model` in it.
     """
     chosen = find_board(board)
     flow = _FLOWS[chosen.name]
@@ -120,7 +123,7 @@ def build_bitstream(core: CoreSpec, board: str, folder: Path | None, *, route: b
     with work_folder(folder) as work:
         clock_mhz = chosen.clocks_mhz[0]
         while True:
-            result = _implement(core, chosen, clock_mhz, work, route=route)
+            result = _implement(core, chosen, clock_mhz, work, route=route, model=model)
             if result.fmax_mhz is None:
                 return BoardBuild(result, clock_mhz)
             if result.fmax_mhz >= clock_mhz:
@@ -138,19 +141,21 @@ def build_bitstream(core: CoreSpec, board: str, folder: Path | None, *, route: b
         return BoardBuild(result, clock_mhz, folder and (work / name).replace(folder / name))
 
 
-def write_sources(core: CoreSpec, board: Board, clock_mhz: float, work: Path) -> None:
+def write_sources(core: CoreSpec, board: Board, clock_mhz: float, work: Path, model: Model | None = None) -> None:
     """board.v has the core and the bridge, top.il the PLL and pins, and top.lpf or top.pcf their places."""
     flow = _FLOWS[board.name]
-    top = BoardTop(core, cycles_per_bit=clock_mhz * 1e6 / BAUD, buffer_bytes=board.buffer_bytes)
+    top = BoardTop(core, cycles_per_bit=clock_mhz * 1e6 / BAUD, buffer_bytes=board.buffer_bytes, model=model)
     write_text(work / "board.v", to_verilog(top, TOP_NAME))
     plan = flow.platform().build(_Pins(flow, clock_mhz), "top", do_build=False, emit_src=False)
     for name in ("top.il", f"top.{flow.pins}"):
         write_text(work / name, plan.files[name])
 
 
-def _implement(core: CoreSpec, board: Board, clock_mhz: float, work: Path, *, route: bool) -> Synthesis:
+def _implement(
+    core: CoreSpec, board: Board, clock_mhz: float, work: Path, *, route: bool, model: Model | None = None
+) -> Synthesis:
     flow = _FLOWS[board.name]
-    write_sources(core, board, clock_mhz, work)
+    write_sources(core, board, clock_mhz, work, model)
     options = ["--freq", f"{clock_mhz:g}", f"--{flow.pins}", f"top.{flow.pins}"]
     result = check_fit(board.device, run_synthesis(board.device.family, work, "board.v top.il", "top"), work, options)
     if not (route and result.fits):

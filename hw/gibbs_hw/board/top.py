@@ -6,6 +6,8 @@ from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, ResetSigna
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect
 
+from gibbs_ref import Model
+
 from ..gateware.core import GibbsCore
 from ..gateware.pipeline import registered
 from ..spec import CoreSpec
@@ -19,7 +21,8 @@ TOP_NAME = "gibbs_board"
 class BoardTop(wiring.Component):
     """The core behind the UART bridge. `busy` is high while the bridge has a packet in hand."""
 
-    def __init__(self, core: CoreSpec, *, cycles_per_bit: float, buffer_bytes: int) -> None:
+    def __init__(self, core: CoreSpec, *, cycles_per_bit: float, buffer_bytes: int, model: Model | None = None) -> None:
+        self._model = model
         self._core, self._cycles_per_bit, self._buffer_bytes = core, cycles_per_bit, buffer_bytes
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "busy": Out(1)})
 
@@ -29,7 +32,7 @@ class BoardTop(wiring.Component):
         m.submodules.transmitter = transmitter = UartTransmitter(self._cycles_per_bit)
         m.submodules.port = port = PacketPort(self._buffer_bytes)
         m.submodules.interpreter = interpreter = Interpreter(self._buffer_bytes)
-        core = GibbsCore(self._core, mailbox=False)
+        core = GibbsCore(self._core, model=self._model, mailbox=False)
         # A domain of its own gives the core one reset wire, straight from a register.
         m.domains.core = domain = ClockDomain(local=True)
         m.submodules.core = DomainRenamer("core")(core)

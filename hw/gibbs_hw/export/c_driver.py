@@ -1,0 +1,61 @@
+"""NAME.h and NAME.c: the driver's templates, with the constants of one core and of the register table."""
+
+from collections.abc import Mapping
+
+from gibbs_ref import Model, Settings, spec
+
+from ..frames import LABEL_SHIFT, Opcode
+from ..gateware.results import FRAMES
+from ..registers import FIELDS, IDENTITY, INTERFACE_VERSION, SIZE_REGISTERS, WORD_MAX, Register, constant_values
+from ..spec import CoreSpec
+from ..timing import longest_wait
+from .c_model import model_declarations, model_definitions, model_tag
+from .names import macro_prefix
+from .template import describe_sizes, filled
+
+_FIELD_PREFIXES = {Register.ERRORS: "ERROR", Register.INTERRUPTS: "INTERRUPT"}
+
+
+def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
+    def defines(values: Mapping[str, int], form: str = "d") -> str:
+        return "\n".join(f"#define {macro_prefix(name)}_{key} {int(value):{form}}u" for key, value in values.items())
+
+    sizes = {register.name: constant_values(core)[register] for register in SIZE_REGISTERS}
+    limits = {"MAX_PATCH": core.max_patch if core.convolutional else 0, "MAX_GRID": spec.MAX_GRID}
+    limits |= {"FILTER_STEP": spec.FILTER_STEP, "MAX_RESULTS": FRAMES, "BISECTIONS": spec.THRESHOLD_BITS}
+    fields = [
+        {f"{_FIELD_PREFIXES.get(register, register.name)}_{member.name}": member.value for member in members}
+        for register, members in FIELDS.items()
+    ]
+    addresses = {f"REG_{register.name}": register.address for register in Register}
+    opcodes = {f"OPCODE_{opcode.name}": opcode.value for opcode in Opcode}
+    return filled(
+        "driver.h",
+        name,
+        description=describe_sizes(core),
+        sizes=defines(sizes | limits),
+        longest_wait=min(longest_wait(core), WORD_MAX),
+        beta_one=1 << spec.BETA_FRACTION_BITS,
+        margin_one=1 << spec.MARGIN_FRACTION_BITS,
+        tag=f"0x{model_tag(model):08x}",
+        registers="\n\n".join(defines(group, "#04x") for group in (addresses, *fields, opcodes)),
+        model=model_declarations(name, model) if model else "",
+    )
+
+
+def driver_source(name: str, model: Model | None) -> str:
+    usual, margin_rule = Settings(features=1), Settings(features=1, beta=spec.MARGIN_BETA)
+    return filled(
+        "driver.c",
+        name,
+        identity=f"0x{IDENTITY:08x}",
+        version=INTERFACE_VERSION,
+        label_shift=LABEL_SHIFT,
+        min_classes=spec.MIN_CLASSES,
+        max_margin=(1 << spec.MARGIN_BITS) - 1,
+        tally_bytes=spec.TALLY_BITS // 8,
+        gibbs_beta=usual.beta_code,
+        margin_beta=margin_rule.beta_code,
+        margin=usual.margin_code,
+        model=model_definitions(name, model) if model else "",
+    )

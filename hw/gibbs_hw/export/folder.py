@@ -1,0 +1,57 @@
+"""Make every file of an export, and only then write them."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from gibbs_ref import InputError, Model
+from gibbs_ref.files import atomic_write, check_writable, make_folder
+
+from ..gateware.core import check_model
+from ..spec import CoreSpec
+from .c_driver import driver_header, driver_source
+from .core_file import core_verilog
+from .names import DEFAULT_NAME, check_name
+from .page import page
+from .template import MARK, filled
+from .testbench import testbench
+
+# A user's own files may well be called like these, as in `--name main`.
+_NEVER_TAKEN_OVER = (".c", ".h", "_tb.v", ".core")
+
+
+def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model: Model | None = None) -> list[Path]:
+    """Write the Verilog and all that goes with it into `folder`, and return the files."""
+    check_name(name)
+    if model:
+        check_model(core, model)
+    makers = {
+        ".v": lambda: core_verilog(core, name, model=model),
+        ".md": lambda: page(core, name, model),
+        "_tb.v": lambda: testbench(core, name, model),
+        ".h": lambda: driver_header(core, name, model),
+        ".c": lambda: driver_source(name, model),
+        ".core": lambda: filled("fusesoc.core", name),
+    }
+    paths = {ending: folder / f"{name}{ending}" for ending in makers}
+    make_folder(folder)
+    for ending, path in paths.items():
+        check_writable(path)
+        if ending in _NEVER_TAKEN_OVER:
+            _check_replaceable(path)
+    texts = {paths[ending]: make() for ending, make in makers.items()}
+    # No draft replaces its file before all are written, so a full disk cannot leave a mix of two exports.
+    with ExitStack() as drafts:
+        for path, text in texts.items():
+            draft = drafts.enter_context(atomic_write(path))
+            draft.write(text.encode())
+            draft.flush()
+    return list(texts)
+
+
+def _check_replaceable(path: Path) -> None:
+    try:
+        content = path.read_bytes() if path.is_file() else b""
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if content and MARK.encode() not in content:
+        raise InputError(f"{path} is not from an earlier export; move it, or choose another name or folder")

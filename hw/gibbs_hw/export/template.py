@@ -1,0 +1,37 @@
+"""Fill in the files of `templates`."""
+
+import re
+from dataclasses import asdict
+from importlib.resources import files
+
+from gibbs_ref import Model
+
+from ..spec import CoreSpec
+from .names import DEFAULT_NAME, macro_prefix
+
+MARK = "Made by gibbs-ensemble"
+"""In the first line of every file of code."""
+_PLACEHOLDER = re.compile(rf"@\w+@|{DEFAULT_NAME}|{macro_prefix(DEFAULT_NAME)}")
+
+
+def filled(template: str, name: str, **parts: object) -> str:
+    """The template with `name` for the default name, and each part for its `@key@`.
+
+    It takes one pass, so a user's text in a part is never taken for a placeholder.
+    """
+    values = {f"@{key}@": str(part) for key, part in {"mark": MARK, **parts}.items()}
+    values |= {DEFAULT_NAME: name, macro_prefix(DEFAULT_NAME): macro_prefix(name)}
+    text = files(__package__).joinpath("templates", template).read_text(encoding="utf-8")
+    return _PLACEHOLDER.sub(lambda found: values[found[0]], text)
+
+
+def describe_sizes(core: CoreSpec) -> str:
+    return ", ".join(f"{size} {value}" for size, value in asdict(core).items())
+
+
+def describe_model(model: Model) -> str:
+    settings = model.settings
+    return (
+        f"a model of {settings.classes} classes and {settings.perceptrons} perceptrons, "
+        f"learned from {model.train_samples} samples by the {settings.rule} rule"
+    )

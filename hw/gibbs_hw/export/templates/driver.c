@@ -1,0 +1,629 @@
+/* @mark@. gibbs_core.h says how to use it. */
+
+#include "gibbs_core.h"
+
+#define IDENTITY @identity@u
+#define INTERFACE_VERSION @version@u
+#define BEAT_BITS 32u
+#define LABEL_SHIFT @label_shift@
+#define MIN_CLASSES @min_classes@u
+#define MAX_MARGIN @max_margin@u
+#define CONVOLUTIONAL (GIBBS_CORE_MAX_SIDE != 0)
+/* Neither planes nor lines can make a longer frame. */
+#define MAX_FRAME_BEATS                                                                                                \
+    (1u + (CONVOLUTIONAL ? GIBBS_CORE_MAX_SIDE * (GIBBS_CORE_MAX_SIDE / BEAT_BITS + 1u)                                \
+                         : GIBBS_CORE_MAX_PLANES * (GIBBS_CORE_MAX_FEATURES / BEAT_BITS + 1u)))
+
+/* Each setting: its field, its register, and whether this core has it. A blob has them all, in this order. */
+#define EACH_SETTING(DO)                                                                                               \
+    DO(seed, GIBBS_CORE_REG_SEED, 1)                                                                                   \
+    DO(features, GIBBS_CORE_REG_FEATURES, 1)                                                                           \
+    DO(planes, GIBBS_CORE_REG_PLANES, 1)                                                                               \
+    DO(perceptrons, GIBBS_CORE_REG_PERCEPTRONS, 1)                                                                     \
+    DO(classes, GIBBS_CORE_REG_CLASSES, 1)                                                                             \
+    DO(beta, GIBBS_CORE_REG_BETA, 1)                                                                                   \
+    DO(balanced, GIBBS_CORE_REG_BALANCED, 1)                                                                           \
+    DO(rule, GIBBS_CORE_REG_RULE, GIBBS_CORE_MARGIN_RULE)                                                              \
+    DO(margin, GIBBS_CORE_REG_MARGIN, GIBBS_CORE_MARGIN_RULE)                                                          \
+    DO(height, GIBBS_CORE_REG_HEIGHT, CONVOLUTIONAL)                                                                   \
+    DO(width, GIBBS_CORE_REG_WIDTH, CONVOLUTIONAL)                                                                     \
+    DO(patch, GIBBS_CORE_REG_PATCH, CONVOLUTIONAL)                                                                     \
+    DO(grid, GIBBS_CORE_REG_GRID, CONVOLUTIONAL)                                                                       \
+    DO(filters, GIBBS_CORE_REG_FILTERS, CONVOLUTIONAL)
+
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        const gibbs_core_status_t tried = (call);                                                                      \
+        if (tried != GIBBS_CORE_OK)                                                                                    \
+            return tried;                                                                                              \
+    } while (0)
+
+/* A CPU with no multiplier would need a library for `*`. */
+static uint32_t times(uint32_t left, uint32_t right)
+{
+    uint32_t product = 0;
+    for (; right; left <<= 1, right >>= 1)
+        if (right & 1u)
+            product += left;
+    return product;
+}
+
+static int within(uint32_t value, uint32_t low, uint32_t high)
+{
+    return value >= low && value <= high;
+}
+
+/* ---- Registers */
+
+static uint32_t get(const gibbs_core_device_t *device, uint32_t offset)
+{
+    return device->read(device->context, offset);
+}
+
+static void set(const gibbs_core_device_t *device, uint32_t offset, uint32_t value)
+{
+    device->write(device->context, offset, value);
+}
+
+/* The core is in a state that the driver does not know, until it is opened again. */
+static gibbs_core_status_t give_up(gibbs_core_device_t *device, gibbs_core_status_t reason)
+{
+    device->is_open = 0;
+    return reason;
+}
+
+/* A reset closes the mailbox, which is how the driver learns of it. */
+static gibbs_core_status_t check_open(gibbs_core_device_t *device)
+{
+    if (device->is_open && get(device, GIBBS_CORE_REG_MAILBOX) == device->uses_mailbox)
+        return GIBBS_CORE_OK;
+    return give_up(device, GIBBS_CORE_NOT_OPEN);
+}
+
+static gibbs_core_status_t await(gibbs_core_device_t *device, uint32_t mask, uint32_t wanted)
+{
+    for (uint32_t polls = 0; polls < device->poll_limit; polls++)
+        if ((get(device, GIBBS_CORE_REG_STATUS) & mask) == wanted)
+            return GIBBS_CORE_OK;
+    TRY(check_open(device));
+    return give_up(device, GIBBS_CORE_TIMED_OUT);
+}
+
+static gibbs_core_status_t await_idle(gibbs_core_device_t *device)
+{
+    return await(device, GIBBS_CORE_STATUS_BUSY, 0);
+}
+
+/* Moves the core's errors to the device, so that each is blamed on one call only. Returns the new ones. */
+static uint32_t collect_errors(gibbs_core_device_t *device)
+{
+    const uint32_t errors = get(device, GIBBS_CORE_REG_ERRORS);
+    if (errors)
+        set(device, GIBBS_CORE_REG_ERRORS, errors);
+    device->errors |= errors;
+    return errors;
+}
+
+static gibbs_core_status_t begin(gibbs_core_device_t *device)
+{
+    TRY(check_open(device));
+    collect_errors(device);
+    return GIBBS_CORE_OK;
+}
+
+static gibbs_core_status_t begin_idle(gibbs_core_device_t *device)
+{
+    TRY(check_open(device));
+    TRY(await_idle(device));
+    collect_errors(device);
+    return GIBBS_CORE_OK;
+}
+
+static gibbs_core_status_t end(gibbs_core_device_t *device)
+{
+    TRY(check_open(device));
+    switch (collect_errors(device)) {
+    case 0:
+        return GIBBS_CORE_OK;
+    case GIBBS_CORE_ERROR_OVERFLOW:
+        return GIBBS_CORE_FULL;
+    case GIBBS_CORE_ERROR_UNSUITED:
+    case GIBBS_CORE_ERROR_BAD_OPCODE:
+        return GIBBS_CORE_UNSUITED;
+    default:
+        return give_up(device, GIBBS_CORE_FAULT);
+    }
+}
+
+static gibbs_core_status_t end_idle(gibbs_core_device_t *device)
+{
+    TRY(await_idle(device));
+    return end(device);
+}
+
+static gibbs_core_status_t run(gibbs_core_device_t *device, uint32_t command)
+{
+    TRY(begin_idle(device));
+    set(device, GIBBS_CORE_REG_COMMAND, command);
+    return end_idle(device);
+}
+
+static void point_at(const gibbs_core_device_t *device, uint32_t label)
+{
+    set(device, GIBBS_CORE_REG_CURSOR_CLASS, label);
+    set(device, GIBBS_CORE_REG_CURSOR_PERCEPTRON, 0);
+}
+
+uint32_t gibbs_core_take_errors(gibbs_core_device_t *device)
+{
+    collect_errors(device);
+    const uint32_t errors = device->errors;
+    device->errors = 0;
+    return errors;
+}
+
+void gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes)
+{
+    set(device, GIBBS_CORE_REG_INTERRUPTS, causes & (GIBBS_CORE_INTERRUPT_RESULT | GIBBS_CORE_INTERRUPT_ERROR));
+}
+
+/* ---- Opening */
+
+static uint32_t read_memory(void *base, uint32_t offset)
+{
+    return *(volatile uint32_t *)((uintptr_t)base + offset);
+}
+
+static void write_memory(void *base, uint32_t offset, uint32_t value)
+{
+    *(volatile uint32_t *)((uintptr_t)base + offset) = value;
+}
+
+static int is_our_core(const gibbs_core_device_t *device)
+{
+#define HAS(size) (get(device, GIBBS_CORE_REG_##size) == GIBBS_CORE_##size)
+    return get(device, GIBBS_CORE_REG_ID) == IDENTITY && get(device, GIBBS_CORE_REG_VERSION) == INTERFACE_VERSION &&
+           HAS(MAX_FEATURES) && HAS(MAX_PLANES) && HAS(MAX_PERCEPTRONS) && HAS(MAX_CLASSES) && HAS(LANES) &&
+           HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE);
+}
+
+static gibbs_core_status_t drop_results_until_clear(gibbs_core_device_t *device, uint32_t mask)
+{
+    for (uint32_t polls = 0; polls < device->poll_limit; polls++) {
+        const uint32_t status = get(device, GIBBS_CORE_REG_STATUS);
+        if (status & GIBBS_CORE_STATUS_RECEIVED)
+            get(device, GIBBS_CORE_REG_RECEIVE);
+        else if (!(status & mask))
+            return GIBBS_CORE_OK;
+    }
+    return GIBBS_CORE_TIMED_OUT;
+}
+
+/* Half a frame may wait for its end. Ending it at once could complete it, so make it too long: the core drops that. */
+static gibbs_core_status_t empty_mailbox(gibbs_core_device_t *device)
+{
+    const uint32_t caused = GIBBS_CORE_ERROR_LONG_FRAME | GIBBS_CORE_ERROR_BAD_OPCODE;
+    const uint32_t earlier = collect_errors(device);
+    for (uint32_t beat = 0; beat <= MAX_FRAME_BEATS; beat++) {
+        TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_SENDING));
+        set(device, beat < MAX_FRAME_BEATS ? GIBBS_CORE_REG_SEND : GIBBS_CORE_REG_SEND_LAST, 0);
+    }
+    TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
+    device->errors = earlier | (collect_errors(device) & ~caused);
+    return GIBBS_CORE_OK;
+}
+
+gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
+                                    void *context)
+{
+    device->read = read;
+    device->write = write;
+    device->context = context;
+    device->poll_limit = GIBBS_CORE_LONGEST_WAIT;
+    device->is_open = device->results_under_way = device->errors = 0;
+    device->uses_mailbox = 1;
+    const int is_ours = is_our_core(device);
+#define READ(field, offset, present) device->settings.field = is_ours && (present) ? get(device, offset) : 0;
+    EACH_SETTING(READ)
+    if (!is_ours)
+        return GIBBS_CORE_WRONG_CORE;
+    if (get(device, GIBBS_CORE_REG_MAILBOX)) {
+        TRY(empty_mailbox(device));
+    } else {
+        TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
+        set(device, GIBBS_CORE_REG_MAILBOX, 1);
+    }
+    device->is_open = 1;
+    return check_open(device);
+}
+
+gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base)
+{
+    return gibbs_core_open(device, read_memory, write_memory, (void *)base);
+}
+
+gibbs_core_status_t gibbs_core_use_streams(gibbs_core_device_t *device)
+{
+    TRY(begin_idle(device));
+    if (device->results_under_way)
+        return GIBBS_CORE_UNSUITED;
+    if (device->uses_mailbox)
+        set(device, GIBBS_CORE_REG_MAILBOX, 0);
+    device->uses_mailbox = 0;
+    return end(device);
+}
+
+/* ---- Settings */
+
+/* Field by field, because a compiler copies a struct by calling memcpy. */
+static void copy_settings(gibbs_core_settings_t *to, const gibbs_core_settings_t *from)
+{
+#define COPY(field, offset, present) to->field = (present) ? from->field : 0;
+    EACH_SETTING(COPY)
+}
+
+/* Whether the core can take the settings. If so, `usable` has them, with the sizes that follow from others. */
+static int complete_settings(gibbs_core_settings_t *usable, const gibbs_core_settings_t *given)
+{
+    copy_settings(usable, given);
+    if (CONVOLUTIONAL) {
+        const uint32_t least_side = given->patch + given->grid - 1u;
+        if (!within(given->patch, 1, GIBBS_CORE_MAX_PATCH) || !within(given->grid, 1, GIBBS_CORE_MAX_GRID) ||
+            !within(given->height, least_side, GIBBS_CORE_MAX_SIDE) ||
+            !within(given->width, least_side, GIBBS_CORE_MAX_SIDE) ||
+            !within(given->filters, 1, GIBBS_CORE_MAX_PERCEPTRONS) || given->filters % GIBBS_CORE_FILTER_STEP)
+            return 0;
+        usable->features = times(given->height, given->width);
+        usable->planes = 1;
+        usable->perceptrons = times(given->filters, times(given->grid, given->grid));
+    }
+    return within(usable->features, 1, GIBBS_CORE_MAX_FEATURES) && within(usable->planes, 1, GIBBS_CORE_MAX_PLANES) &&
+           within(usable->perceptrons, 1, GIBBS_CORE_MAX_PERCEPTRONS) &&
+           within(given->classes, MIN_CLASSES, GIBBS_CORE_MAX_CLASSES) && given->balanced <= 1u &&
+           given->rule <= GIBBS_CORE_MARGIN_RULE && given->margin <= MAX_MARGIN;
+}
+
+void gibbs_core_default_settings(const gibbs_core_device_t *device, uint32_t rule, gibbs_core_settings_t *settings)
+{
+    copy_settings(settings, &device->settings);
+    settings->rule = rule;
+    settings->beta = rule == GIBBS_CORE_RULE_MARGIN ? @margin_beta@u : @gibbs_beta@u;
+    settings->margin = @margin@u;
+}
+
+gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibbs_core_settings_t *settings)
+{
+    gibbs_core_settings_t usable;
+    if (!complete_settings(&usable, settings))
+        return GIBBS_CORE_BAD_ARGUMENT;
+    TRY(begin_idle(device));
+    if (device->results_under_way)
+        return GIBBS_CORE_UNSUITED;
+#define WRITE(field, offset, present)                                                                                  \
+    if (present)                                                                                                       \
+        set(device, offset, usable.field);
+    EACH_SETTING(WRITE)
+    set(device, GIBBS_CORE_REG_COMMAND, GIBBS_CORE_COMMAND_CONFIGURE);
+    copy_settings(&device->settings, &usable);
+    return end_idle(device);
+}
+
+gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t beta, uint32_t balanced)
+{
+    if (balanced > 1u)
+        return GIBBS_CORE_BAD_ARGUMENT;
+    TRY(begin_idle(device));
+    set(device, GIBBS_CORE_REG_BETA, device->settings.beta = beta);
+    set(device, GIBBS_CORE_REG_BALANCED, device->settings.balanced = balanced);
+    return end(device);
+}
+
+void gibbs_core_quantise(const gibbs_core_device_t *device, const int32_t *readings, const int32_t *low,
+                         const int32_t *high, uint8_t *codes)
+{
+    for (uint32_t feature = 0; feature < device->settings.features; feature++) {
+        int32_t from = low[feature], to = high[feature];
+        uint32_t code = 0;
+        /* Halving the range for each bit needs no division, and cannot overflow. */
+        for (uint32_t plane = 0; plane < device->settings.planes; plane++) {
+            const int32_t middle = from < to ? from + (int32_t)(((uint32_t)to - (uint32_t)from) >> 1) : from;
+            const int above = readings[feature] > middle;
+            code = code << 1 | (uint32_t)above;
+            if (above)
+                from = middle < to ? middle + 1 : middle;
+            else
+                to = middle;
+        }
+        codes[feature] = (uint8_t)code;
+    }
+}
+
+/* ---- Samples */
+
+static gibbs_core_status_t send_beat(gibbs_core_device_t *device, uint32_t beat, int last)
+{
+    TRY(await(device, GIBBS_CORE_STATUS_SENDING, 0));
+    set(device, last ? GIBBS_CORE_REG_SEND_LAST : GIBBS_CORE_REG_SEND, beat);
+    return GIBBS_CORE_OK;
+}
+
+/* One bit of each of `count` codes. */
+static gibbs_core_status_t send_bits(gibbs_core_device_t *device, const uint8_t *codes, uint32_t count, uint32_t plane,
+                                     int ends_frame)
+{
+    uint32_t beat = 0;
+    for (uint32_t place = 0; place < count; place++) {
+        beat |= ((uint32_t)codes[place] >> plane & 1u) << place % BEAT_BITS;
+        if (place + 1u == count || place % BEAT_BITS == BEAT_BITS - 1u) {
+            TRY(send_beat(device, beat, ends_frame && place + 1u == count));
+            beat = 0;
+        }
+    }
+    return GIBBS_CORE_OK;
+}
+
+static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opcode, const uint8_t *codes,
+                                       uint32_t label)
+{
+    const gibbs_core_settings_t *settings = &device->settings;
+    TRY(begin(device));
+    if (!device->uses_mailbox)
+        return GIBBS_CORE_UNSUITED;
+    if (label >= settings->classes)
+        return GIBBS_CORE_BAD_ARGUMENT;
+    for (uint32_t feature = 0; feature < settings->features; feature++)
+        if (codes[feature] >> settings->planes)
+            return GIBBS_CORE_BAD_ARGUMENT;
+    TRY(send_beat(device, label << LABEL_SHIFT | opcode, 0));
+    if (CONVOLUTIONAL)
+        for (uint32_t line = 0; line < settings->height; line++, codes += settings->width)
+            TRY(send_bits(device, codes, settings->width, 0, line + 1u == settings->height));
+    else
+        for (uint32_t plane = 0; plane < settings->planes; plane++)
+            TRY(send_bits(device, codes, settings->features, plane, plane + 1u == settings->planes));
+    return GIBBS_CORE_OK;
+}
+
+static gibbs_core_status_t teach(gibbs_core_device_t *device, uint32_t opcode, const uint8_t *codes, uint32_t label)
+{
+    TRY(send_sample(device, opcode, codes, label));
+    return end_idle(device);
+}
+
+/* ---- Learning */
+
+gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label)
+{
+    return teach(device, GIBBS_CORE_OPCODE_LEARN, codes, label);
+}
+
+gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label)
+{
+    return device->settings.rule ? teach(device, GIBBS_CORE_OPCODE_RELEARN, codes, label) : GIBBS_CORE_UNSUITED;
+}
+
+gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes)
+{
+    return CONVOLUTIONAL ? teach(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0) : GIBBS_CORE_UNSUITED;
+}
+
+gibbs_core_status_t gibbs_core_count(gibbs_core_device_t *device, uint32_t label, uint32_t *samples)
+{
+    TRY(begin_idle(device));
+    if (label >= device->settings.classes)
+        return GIBBS_CORE_BAD_ARGUMENT;
+    point_at(device, label);
+    *samples = get(device, GIBBS_CORE_REG_COUNT);
+    return end(device);
+}
+
+gibbs_core_status_t gibbs_core_clear(gibbs_core_device_t *device)
+{
+    return run(device, GIBBS_CORE_COMMAND_CLEAR);
+}
+
+gibbs_core_status_t gibbs_core_halve(gibbs_core_device_t *device)
+{
+    return device->settings.rule ? GIBBS_CORE_UNSUITED : run(device, GIBBS_CORE_COMMAND_HALVE);
+}
+
+gibbs_core_status_t gibbs_core_snapshot(gibbs_core_device_t *device)
+{
+    return device->settings.rule ? run(device, GIBBS_CORE_COMMAND_SNAPSHOT) : GIBBS_CORE_UNSUITED;
+}
+
+gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device)
+{
+    return device->settings.rule ? run(device, GIBBS_CORE_COMMAND_AVERAGE) : GIBBS_CORE_UNSUITED;
+}
+
+gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
+{
+    return CONVOLUTIONAL ? run(device, GIBBS_CORE_COMMAND_BISECT) : GIBBS_CORE_UNSUITED;
+}
+
+/* ---- Predicting */
+
+gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes)
+{
+    TRY(check_open(device));
+    /* One more would hold up everything behind it, until a result is taken. */
+    if (device->results_under_way == GIBBS_CORE_MAX_RESULTS)
+        return GIBBS_CORE_UNSUITED;
+    TRY(send_sample(device, GIBBS_CORE_OPCODE_PREDICT, codes, 0));
+    device->results_under_way++;
+    return end(device);
+}
+
+int gibbs_core_result_ready(const gibbs_core_device_t *device)
+{
+    return (get(device, GIBBS_CORE_REG_STATUS) & GIBBS_CORE_STATUS_RECEIVED) != 0;
+}
+
+gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, uint32_t *label, int32_t *scores)
+{
+    const uint32_t classes = device->settings.classes;
+    uint32_t beat = 0;
+    TRY(begin(device));
+    if (!device->results_under_way)
+        return GIBBS_CORE_UNSUITED;
+    for (uint32_t place = 0; place <= classes; place++) {
+        const uint32_t last = place == classes ? GIBBS_CORE_STATUS_LAST : 0;
+        TRY(await(device, GIBBS_CORE_STATUS_RECEIVED | GIBBS_CORE_STATUS_LAST, GIBBS_CORE_STATUS_RECEIVED | last));
+        beat = get(device, GIBBS_CORE_REG_RECEIVE);
+        if (scores && !last)
+            scores[place] = beat <= INT32_MAX ? (int32_t)beat : -(int32_t)~beat - 1;
+    }
+    device->results_under_way--;
+    TRY(end(device));
+    /* The caller will use it as an index. */
+    if (beat >= classes)
+        return give_up(device, GIBBS_CORE_FAULT);
+    *label = beat;
+    return GIBBS_CORE_OK;
+}
+
+gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
+                                       int32_t *scores)
+{
+    TRY(check_open(device));
+    if (device->results_under_way)
+        return GIBBS_CORE_UNSUITED;
+    TRY(gibbs_core_start_prediction(device, codes));
+    return gibbs_core_finish_prediction(device, label, scores);
+}
+
+/* ---- Saving and restoring
+ *
+ * A blob's numbers have their lowest byte first:
+ *   4 bytes each  IDENTITY, BLOB_FORMAT, the encoder's tag, and the settings
+ *   1 byte        the snapshots
+ *   1 byte each   the filters' thresholds
+ *   3 bytes each  for each class, its count and then its tallies
+ *   4 bytes       the CRC-32 of all before, as zlib has it */
+
+#define BLOB_FORMAT 1u
+#define WORD_BYTES 4u
+#define TALLY_BYTES @tally_bytes@u
+#define EMPTY_BLOB_BYTES GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
+#define CRC_START 0xffffffffu
+#define CRC_POLYNOMIAL 0xedb88320u
+
+typedef struct {
+    void (*put)(void *sink, uint8_t byte);
+    void *sink;
+    uint32_t crc;
+} blob_writer;
+
+static uint32_t crc_with(uint32_t crc, uint8_t byte)
+{
+    crc ^= byte;
+    for (int bit = 0; bit < 8; bit++)
+        crc = crc >> 1 ^ (crc & 1u ? CRC_POLYNOMIAL : 0);
+    return crc;
+}
+
+static void put_number(blob_writer *writer, uint32_t number, uint32_t bytes)
+{
+    for (; bytes; bytes--, number >>= 8) {
+        writer->put(writer->sink, (uint8_t)number);
+        writer->crc = crc_with(writer->crc, (uint8_t)number);
+    }
+}
+
+static uint32_t take_number(const uint8_t **next, uint32_t bytes)
+{
+    uint32_t number = 0;
+    for (uint32_t byte = 0; byte < bytes; byte++)
+        number |= (uint32_t)(*next)[byte] << 8u * byte;
+    *next += bytes;
+    return number;
+}
+
+static uint32_t blob_bytes(const gibbs_core_settings_t *settings)
+{
+    const uint32_t tallies = times(settings->classes, settings->perceptrons + 1u);
+    return EMPTY_BLOB_BYTES + settings->filters + times(tallies, TALLY_BYTES);
+}
+
+uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device)
+{
+    return blob_bytes(&device->settings);
+}
+
+gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(void *sink, uint8_t byte), void *sink)
+{
+    const gibbs_core_settings_t *settings = &device->settings;
+    blob_writer writer = {put, sink, CRC_START};
+    TRY(begin_idle(device));
+    put_number(&writer, IDENTITY, WORD_BYTES);
+    put_number(&writer, BLOB_FORMAT, WORD_BYTES);
+    put_number(&writer, GIBBS_CORE_ENCODER_TAG, WORD_BYTES);
+#define PUT(field, offset, present) put_number(&writer, settings->field, WORD_BYTES);
+    EACH_SETTING(PUT)
+    point_at(device, 0);
+    put_number(&writer, settings->rule ? get(device, GIBBS_CORE_REG_SNAPSHOTS) : 0, 1);
+    for (uint32_t filter = 0; filter < settings->filters; filter++)
+        put_number(&writer, get(device, GIBBS_CORE_REG_THRESHOLD), 1);
+    for (uint32_t label = 0; label < settings->classes; label++) {
+        point_at(device, label);
+        put_number(&writer, get(device, GIBBS_CORE_REG_COUNT), TALLY_BYTES);
+        for (uint32_t perceptron = 0; perceptron < settings->perceptrons; perceptron++)
+            put_number(&writer, get(device, GIBBS_CORE_REG_TALLY), TALLY_BYTES);
+    }
+    /* Only a model that was read without a fault gets its CRC. */
+    TRY(end(device));
+    put_number(&writer, ~writer.crc, WORD_BYTES);
+    return GIBBS_CORE_OK;
+}
+
+static void put_in_memory(void *next, uint8_t byte)
+{
+    *(*(uint8_t **)next)++ = byte;
+}
+
+gibbs_core_status_t gibbs_core_save(gibbs_core_device_t *device, void *blob, size_t capacity)
+{
+    uint8_t *next = (uint8_t *)blob;
+    if (capacity < blob_bytes(&device->settings))
+        return GIBBS_CORE_BAD_ARGUMENT;
+    return gibbs_core_save_to(device, put_in_memory, &next);
+}
+
+static int crc_holds(const uint8_t *next, uint32_t bytes)
+{
+    uint32_t crc = CRC_START;
+    for (; bytes > WORD_BYTES; bytes--)
+        crc = crc_with(crc, *next++);
+    return take_number(&next, WORD_BYTES) == ~crc;
+}
+
+gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size)
+{
+    const uint8_t *next = (const uint8_t *)blob;
+    gibbs_core_settings_t saved, settings;
+    if (size < EMPTY_BLOB_BYTES || take_number(&next, WORD_BYTES) != IDENTITY ||
+        take_number(&next, WORD_BYTES) != BLOB_FORMAT || take_number(&next, WORD_BYTES) != GIBBS_CORE_ENCODER_TAG)
+        return GIBBS_CORE_BAD_BLOB;
+#define TAKE(field, offset, present) saved.field = take_number(&next, WORD_BYTES);
+    EACH_SETTING(TAKE)
+    if (!complete_settings(&settings, &saved) || settings.filters != saved.filters || size < blob_bytes(&settings) ||
+        !crc_holds((const uint8_t *)blob, blob_bytes(&settings)))
+        return GIBBS_CORE_BAD_BLOB;
+
+    TRY(gibbs_core_configure(device, &settings));
+    point_at(device, 0);
+    const uint32_t snapshots = take_number(&next, 1);
+    if (settings.rule)
+        set(device, GIBBS_CORE_REG_SNAPSHOTS, snapshots);
+    for (uint32_t filter = 0; filter < settings.filters; filter++)
+        set(device, GIBBS_CORE_REG_THRESHOLD, take_number(&next, 1));
+    for (uint32_t label = 0; label < settings.classes; label++) {
+        point_at(device, label);
+        set(device, GIBBS_CORE_REG_COUNT, take_number(&next, TALLY_BYTES));
+        for (uint32_t perceptron = 0; perceptron < settings.perceptrons; perceptron++)
+            set(device, GIBBS_CORE_REG_TALLY, take_number(&next, TALLY_BYTES));
+    }
+    return end(device);
+}
+@model@

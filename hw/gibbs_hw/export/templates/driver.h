@@ -1,0 +1,159 @@
+/* @mark@: the driver of a core with
+ * @description@.
+ *
+ * Freestanding C99: no heap, no floating point, no library calls. It needs only the core's AXI4-Lite port, and does not
+ * rely on seeing SLVERR. Every wait is bounded. Calls on one device must not interrupt one another, except for
+ * gibbs_core_set_interrupts and gibbs_core_result_ready.
+ *
+ * A sample is an array of codes, one byte for each feature in use, each below 2^planes. An image goes line by line. */
+
+#ifndef GIBBS_CORE_DRIVER_H
+#define GIBBS_CORE_DRIVER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What is built in. */
+@sizes@
+/* No wait for a healthy core takes more of its clock cycles. */
+#define GIBBS_CORE_LONGEST_WAIT @longest_wait@u
+
+#define GIBBS_CORE_RULE_GIBBS 0u
+#define GIBBS_CORE_RULE_MARGIN 1u
+#define GIBBS_CORE_BETA_ONE @beta_one@u
+#define GIBBS_CORE_MARGIN_ONE @margin_one@u
+/* The score of a class with no samples. */
+#define GIBBS_CORE_UNSEEN INT32_MIN
+
+typedef enum {
+    GIBBS_CORE_OK = 0,
+    GIBBS_CORE_BAD_ARGUMENT, /* A setting, class, code or size is out of range. Nothing was done. */
+    GIBBS_CORE_UNSUITED,     /* The call does not suit the core, the rule or the results under way. Nothing was done. */
+    GIBBS_CORE_FULL,         /* A class is full, and the sample was dropped. Halve the tallies. */
+    GIBBS_CORE_BAD_BLOB,     /* The saved model is damaged, or not for this core. Nothing was done. */
+    GIBBS_CORE_WRONG_CORE,   /* There is no core at that address, or not the one that came with this driver. */
+    GIBBS_CORE_NOT_OPEN,     /* Opening failed, or the core has been reset since. Open it again. */
+    GIBBS_CORE_TIMED_OUT,    /* The core did not answer. Open it again. */
+    GIBBS_CORE_FAULT         /* The core reported another error: see gibbs_core_take_errors. Open it again. */
+} gibbs_core_status_t;
+
+typedef struct {
+    uint32_t seed;
+    uint32_t features, planes, perceptrons; /* In a convolutional core these follow from the last five. */
+    uint32_t classes;
+    uint32_t beta;     /* In units of 1 / GIBBS_CORE_BETA_ONE. */
+    uint32_t balanced; /* 1 weighs two classes equally, whatever their counts. */
+    uint32_t rule;
+    uint32_t margin; /* For the margin rule: its margin / perceptrons, in units of 1 / GIBBS_CORE_MARGIN_ONE. */
+    uint32_t height, width, patch, grid, filters; /* Only for a convolutional core. */
+} gibbs_core_settings_t;
+
+/* One 32-bit access at a byte offset from the core's base. Accesses must reach the core in the order of the calls. */
+typedef uint32_t (*gibbs_core_read_t)(void *context, uint32_t offset);
+typedef void (*gibbs_core_write_t)(void *context, uint32_t offset, uint32_t value);
+
+typedef struct {
+    gibbs_core_settings_t settings; /* Those in use. Only read them. */
+    uint32_t poll_limit;            /* The most reads in one wait. Opening sets it to GIBBS_CORE_LONGEST_WAIT. */
+    /* The rest is the driver's own. */
+    gibbs_core_read_t read;
+    gibbs_core_write_t write;
+    void *context;
+    uint32_t is_open, uses_mailbox, results_under_way, errors;
+} gibbs_core_device_t;
+
+/* ---- Opening, at the start and after each reset of the core
+ *
+ * It keeps the core's settings and all that it has learned. It drops any frame or result that an earlier run of the
+ * program left in the mailbox. */
+
+gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base);
+gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
+                                    void *context);
+/* Hand the frames back to the stream ports, until the next opening. Calls that send no sample still work. */
+gibbs_core_status_t gibbs_core_use_streams(gibbs_core_device_t *device);
+
+/* ---- Settings */
+
+/* The settings in use, but with this rule and its usual beta and margin. Change them, and then configure. */
+void gibbs_core_default_settings(const gibbs_core_device_t *device, uint32_t rule, gibbs_core_settings_t *settings);
+/* Make the perceptrons, and forget everything learned. */
+gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibbs_core_settings_t *settings);
+/* Change how tallies become weights. The tallies stay. */
+gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t beta, uint32_t balanced);
+
+/* Codes from readings, with no model to give an encoder: low[j] to high[j] is cut into 2^planes equal steps.
+ * Perceptrons pass through the middle of the ranges, so centre each on its feature's usual value. */
+void gibbs_core_quantise(const gibbs_core_device_t *device, const int32_t *readings, const int32_t *low,
+                         const int32_t *high, uint8_t *codes);
+
+/* ---- Learning
+ *
+ * The gibbs rule takes samples once, in any order. The margin rule needs them shuffled, and several passes. */
+
+gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label);
+/* The samples learned of one class. */
+gibbs_core_status_t gibbs_core_count(gibbs_core_device_t *device, uint32_t label, uint32_t *samples);
+/* Forget everything learned, but for a convolutional core's thresholds. */
+gibbs_core_status_t gibbs_core_clear(gibbs_core_device_t *device);
+/* Gibbs rule: halve all tallies, so that older samples count for less. */
+gibbs_core_status_t gibbs_core_halve(gibbs_core_device_t *device);
+/* Margin rule: learn a sample of an earlier pass. Take up to 255 snapshots in the later passes, and then average. */
+gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label);
+gibbs_core_status_t gibbs_core_snapshot(gibbs_core_device_t *device);
+gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device);
+/* A convolutional core finds its thresholds between configuring and learning. GIBBS_CORE_BISECTIONS times over,
+ * survey the same unlabelled images and then bisect. */
+gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes);
+gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device);
+
+/* ---- Predicting
+ *
+ * `scores` takes one for each class in use, or is NULL. Before anything is learned, the label is 0. */
+
+gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
+                                       int32_t *scores);
+/* The same in two halves, for use with irq. Up to GIBBS_CORE_MAX_RESULTS may be under way; they finish in order. */
+gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes);
+int gibbs_core_result_ready(const gibbs_core_device_t *device);
+gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, uint32_t *label, int32_t *scores);
+
+/* ---- Saving and restoring
+ *
+ * A blob has the settings, all that is learned, and a CRC-32. It needs no alignment, and is the same on every CPU.
+ * Any core that is large enough takes it, if its driver has the same GIBBS_CORE_ENCODER_TAG. */
+
+/* Stands for the built-in model's encoder and labels. 0 if there is none. */
+#define GIBBS_CORE_ENCODER_TAG @tag@u
+/* `filters` is 0 in a dense core. */
+#define GIBBS_CORE_BLOB_BYTES(classes, perceptrons, filters) (73u + 3u * (classes) * ((perceptrons) + 1u) + (filters))
+
+/* For the settings in use. */
+uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device);
+gibbs_core_status_t gibbs_core_save(gibbs_core_device_t *device, void *blob, size_t capacity);
+/* The same with no buffer: `put` takes each byte in turn. If the call fails, they are not a blob that restores. */
+gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(void *sink, uint8_t byte), void *sink);
+/* `size` may be more than the blob's own. The whole blob is checked before the core is touched. */
+gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size);
+
+/* ---- Errors and interrupts */
+
+/* The GIBBS_CORE_ERROR_ bits that the core has set since the last call of this. It clears them. */
+uint32_t gibbs_core_take_errors(gibbs_core_device_t *device);
+/* The GIBBS_CORE_INTERRUPT_ causes that raise irq; after a reset, both. It is a level, so a handler that leaves the
+ * work to the main program sets this to 0. */
+void gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes);
+@model@
+/* ---- Registers and frames. gibbs_core.md explains them, and lists those that this core has. */
+
+@registers@
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
