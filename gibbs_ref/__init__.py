@@ -1,5 +1,7 @@
 """The model: its spec, encoders, float ensemble, bit-exact reference, and data and model files."""
 
+from typing import TYPE_CHECKING, Any
+
 from .data import Columns, Dataset, Samples, load_data
 from .engine import Engine, Prediction, Tallies
 from .ensemble import Ensemble, ensemble_profile
@@ -12,8 +14,12 @@ from .model_file import load_model, save_model
 from .profile import Profile, loss_profile
 from .reference import ReferenceEngine
 from .schedule import Schedule
+from .shards import forget, merge
 from .spec import Convolution, Settings
 from .tuning import new_model
+
+if TYPE_CHECKING:
+    from .estimator import GibbsClassifier
 
 __all__ = [
     "Columns",
@@ -23,6 +29,7 @@ __all__ = [
     "Engine",
     "Ensemble",
     "FloatEngine",
+    "GibbsClassifier",
     "GibbsError",
     "InputError",
     "Learner",
@@ -38,9 +45,24 @@ __all__ = [
     "Tallies",
     "TallyOverflowError",
     "ensemble_profile",
+    "forget",
     "load_data",
     "load_model",
     "loss_profile",
+    "merge",
     "new_model",
     "save_model",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes a second to import, and only the classifier needs it.
+    if name != "GibbsClassifier":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .estimator import GibbsClassifier
+
+    return GibbsClassifier
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

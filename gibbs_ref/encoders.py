@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from .errors import InputError
 
 QUANTISERS = ("planes", "thermometer", "threshold")
+# The one quantiser that needs labels, and so is not among those of `fit_encoder`.
+WEIGHTED = "weighted"
 # For 1 to 8 planes, the step (in σ) that quantises a Gaussian with the least squared error.
 _GAUSSIAN_STEPS = (1.596, 0.996, 0.586, 0.335, 0.188, 0.104, 0.057, 0.031)
 _MAX_THERMOMETER_BITS = 16
 _IMAGE_CUTS = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
+_FEATURES_FOR_EACH_CONSTANT, _FEWEST_CONSTANTS = 8, 2
 _FIT_CELLS = 1 << 24
 _LEAST_RELATIVE_SCALE = 2.0**-40
 
@@ -87,6 +90,14 @@ def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: in
     else:
         raise InputError(f"the encoder must be auto or one of {', '.join(QUANTISERS)}, not {kind}")
     return Quantiser(kind, columns, np.arange(columns), cuts)
+
+
+def with_bias(encoder: Quantiser, max_features: int) -> Quantiser:
+    """The encoder with constant features at the top level, as many as fit. They move perceptrons off the origin."""
+    wanted = max(_FEWEST_CONSTANTS, encoder.features // _FEATURES_FOR_EACH_CONSTANT)
+    count = max(min(wanted, max_features - encoder.features), 0)
+    cuts = np.pad(encoder.cuts, [(0, count), (0, 0)], constant_values=-np.inf)
+    return replace(encoder, sources=np.pad(encoder.sources, (0, count)), cuts=cuts)
 
 
 def image_thresholds(x: NDArray[Any]) -> list[Quantiser]:

@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .batches import batches
 from .errors import InputError
 from .spec import MAX_CLASSES, MIN_CLASSES
 
 Label = bool | int | float | str
 UNKNOWN_CLASS = -1
 _LISTED_LABELS = 20
+# Sorting takes several times the memory of the labels, so their batches are those of a wide array.
+_BATCH_WIDTH = 64
 
 
 def _key(label: Label) -> str:
@@ -29,7 +32,13 @@ class Labels:
 
     @classmethod
     def fit(cls, y: NDArray[Any], positive: Iterable[Label] | None = None) -> Self:
-        found = np.unique(y).tolist()
+        return cls.among(np.unique(y).tolist(), positive)
+
+    @classmethod
+    def among(cls, found: list[Label], positive: Iterable[Label] | None = None) -> Self:
+        """Classes in the order of these labels."""
+        if len(set(found)) < len(found) or not found:
+            raise InputError(f"the classes must be different labels, not {found}")
         if positive is not None:
             return cls((0, 1), _chosen(found, positive))
         if len(found) < MIN_CLASSES:
@@ -40,16 +49,34 @@ class Labels:
 
     def classes(self, y: NDArray[Any]) -> NDArray[np.int64]:
         """The class of each label, or `UNKNOWN_CLASS`."""
-        found, inverse = np.unique(y, return_inverse=True)
         if self.positive is None:
             known, default = {_key(name): c for c, name in enumerate(self.names)}, UNKNOWN_CLASS
         else:
             known, default = {_key(name): 1 for name in self.positive}, 0
-        return np.array([known.get(_key(label), default) for label in found.tolist()], dtype=np.int64)[inverse]
+        y = np.asarray(y)
+        classes = np.empty(y.shape, dtype=np.int64)
+        for rows in batches(len(y), width=_BATCH_WIDTH):
+            found, inverse = np.unique(y[rows], return_inverse=True)
+            classes[rows] = np.array([known.get(_key(label), default) for label in found.tolist()])[inverse]
+        return classes
+
+    def known_classes(self, y: NDArray[Any]) -> NDArray[np.int64]:
+        """The class of each label, which must have one."""
+        classes = self.classes(y)
+        if (classes == UNKNOWN_CLASS).any():
+            row = int(np.argmax(classes == UNKNOWN_CLASS))
+            raise InputError(f"sample {row} has the label {y[row].item()!r}, which is not a class of the model")
+        return classes
 
     def of(self, classes: NDArray[np.int64]) -> NDArray[Any]:
         """The label of each class."""
         return np.array(self.names)[classes]
+
+
+def same_labels(typed: Iterable[Label], labels: Iterable[Label]) -> bool:
+    """Whether labels as a user typed them are just these."""
+    spellings = {spell(label): label for label in labels for spell in (str, _key)}
+    return {spellings.get(_key(label)) for label in typed} == set(spellings.values())
 
 
 def _chosen(found: list[Label], positive: Iterable[Label]) -> tuple[Label, ...]:

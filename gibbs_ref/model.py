@@ -1,7 +1,7 @@
 """A model: settings, encoder, labels and tallies. The weights follow from these."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from .encoders import Encoder, Standardiser, spread_rows
 from .engine import Engine, Tallies
 from .errors import InputError
 from .floating import FloatEngine
-from .labels import UNKNOWN_CLASS, Labels
+from .labels import Labels
 from .reference import ReferenceEngine
 from .schedule import Schedule
 from .software import SoftwareEngine
@@ -42,6 +42,10 @@ class Model:
         """Whether it was learned in the paper's arithmetic, which no chip can hold."""
         return isinstance(self.encoder, Standardiser)
 
+    def blank(self) -> Self:
+        """This model with nothing learned. Under the gibbs rule, what such copies learn can be merged."""
+        return replace(self, tallies=Tallies.zeros(self.settings))
+
     def software_engine(self) -> SoftwareEngine:
         """A new engine of the arithmetic that this model needs."""
         return FloatEngine() if self.is_float else ReferenceEngine()
@@ -63,17 +67,12 @@ class Model:
 
     def training_classes(self, samples: Samples) -> NDArray[np.int64]:
         """The class of each sample, which must be one of the model's."""
-        labels = labels_of(samples)
-        classes = self.labels.classes(labels)
-        if (classes == UNKNOWN_CLASS).any():
-            row = int(np.argmax(classes == UNKNOWN_CLASS))
-            raise InputError(f"sample {row} has the label {labels[row].item()!r}, which is not a class of the model")
-        return classes
+        return self.labels.known_classes(labels_of(samples))
 
 
 def labels_of(samples: Samples) -> NDArray[Any]:
     if samples.y is None:
-        raise InputError("the training data has no labels (an array y, or an IDX file of labels)")
+        raise InputError("the training data has no labels (a label column, an array y, or an IDX file of labels)")
     return samples.y
 
 

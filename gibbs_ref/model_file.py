@@ -12,7 +12,7 @@ import numpy as np
 
 from .data import Columns
 from .data.npz import read_arrays
-from .encoders import QUANTISERS, Encoder, Quantiser, Standardiser
+from .encoders import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
 from .engine import Tallies, checked_tallies, checked_thresholds
 from .errors import InputError, check_range
 from .files import atomic_write
@@ -121,7 +121,7 @@ def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings)
         _require(centres.shape == scales.shape == shape, "the encoder does not fit the settings")
         _require(np.isfinite(centres).all() and (scales > 0).all(), "the encoder's centres or scales are invalid")
         return Standardiser(centres, scales)
-    _require(kind in QUANTISERS, f"the encoder {kind!r} is unknown")
+    _require(kind in (*QUANTISERS, WEIGHTED), f"the encoder {kind!r} is unknown")
     columns = check_range("the encoder's columns", header["columns"], 1, 1 << 31)
     sources, cuts = arrays["sources"], arrays["cuts"]
     fits = sources.shape == shape and cuts.shape == (*shape, (1 << settings.planes) - 1)

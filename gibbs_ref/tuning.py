@@ -1,14 +1,16 @@
 """Make a new model, and choose on training data whatever the user leaves open."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .candidates import auto_encoders, image_encoders, named_encoder
 from .data import Samples
-from .encoders import QUANTISERS, Encoder, fit_encoder, image_thresholds, spread_rows
+from .encoders import Encoder, spread_rows
 from .engine import Tallies
 from .errors import InputError, check_range
 from .labels import Label, Labels
@@ -17,12 +19,15 @@ from .profile import BETA_GRID, best_index
 from .schedule import Schedule
 from .software import SoftwareEngine
 from .spec import MARGIN_BETA, MAX_FEATURES, MAX_PATCH, MAX_PERCEPTRONS, MAX_PLANES, Convolution, Settings, paper_beta
-from .validation import clear_winner, gibbs_mistakes, margin_mistakes, sample_shares
+from .validation import MarginFolds, clear_winner, gibbs_mistakes, sample_shares
 
 _VALIDATION_SAMPLES = 10_000
 _VALIDATION_CELLS = 1 << 27
 # The first stands unless another is clearly better.
 _MARGINS = (Settings.margin, 1.0, 4.0, 8.0, 16.0)
+# A class is rare if another has this many times its samples.
+_RARE_RATIO = 5
+_PAPER_FEATURES = 3
 
 
 def new_model(
@@ -33,9 +38,9 @@ def new_model(
     perceptrons: int = 1024,
     seed: int = 0,
     beta: float | Literal["auto", "paper"] = "auto",
-    balanced: bool = False,
+    balanced: bool | Literal["auto"] = False,
     positive: Iterable[Label] | None = None,
-    max_features: int = 1024,
+    max_features: int | None = None,
     rule: str = "gibbs",
     margin: float | Literal["auto"] = "auto",
     epochs: int | None = None,
@@ -44,21 +49,28 @@ def new_model(
     grid: int | None = None,
     shift: int = 0,
     max_patch: int = MAX_PATCH,
+    classes: Iterable[Label] | None = None,
 ) -> Model:
     """A model that has learned nothing yet, with its encoder, classes, β and margin chosen on `train`.
 
-    `encoder` is planes (the default), thermometer, threshold, auto (the best of those three), or float for the
-    paper's arithmetic. A thermometer makes up to `max_features` features.
+    `encoder` is planes (the default), thermometer, threshold, weighted, auto (the best of them), or float for the
+    paper's arithmetic. Thermometers make up to `max_features` features, or 1024, and auto keeps within it if it can.
+    `balanced` may be auto: true if a class is rare. `classes` lists the labels, in case `train` lacks some.
 
     `convolutional` perceptrons take one bit a pixel: threshold cuts at the mean, and auto (their default) at the best
     of several levels. They number as many as whole filters give, up to `perceptrons`. `patch`, up to `max_patch`,
     and `grid` suit the images unless they are given.
     """
     train = Samples.checked(train.x, labels_of(train), columns=train.columns)
-    labels = Labels.fit(labels_of(train), positive)
+    if classes is None:
+        labels = Labels.fit(labels_of(train), positive)
+    else:
+        labels = Labels.among(np.array(list(classes)).tolist(), positive)
     planes = check_range("planes", planes, 1, MAX_PLANES)
     perceptrons = check_range("perceptrons", perceptrons, 1, MAX_PERCEPTRONS)
     check_range("the values in a sample", train.x[0].size, 1, MAX_FEATURES)
+    if max_features is not None:
+        max_features = check_range("max_features", max_features, 1, sys.maxsize)
     schedule, shape = Schedule(epochs=epochs, shift=shift), None
     _check_applies("the margin rule", rule == "margin", margin=margin != "auto", epochs=epochs not in (None, 1))
     _check_applies("the margin rule with convolutional perceptrons", rule == "margin" and convolutional, shift=shift)
@@ -66,16 +78,24 @@ def new_model(
     if rule == "margin" and beta == "paper":
         raise InputError("the paper's beta is for the gibbs rule only")
 
-    encoders: Sequence[Encoder]
+    classes_of = labels.known_classes(labels_of(train))
+    if balanced == "auto":
+        counts = np.bincount(classes_of)
+        balanced = bool(counts.max() >= _RARE_RATIO * counts[counts > 0].min())
+    elif isinstance(balanced, str):
+        raise InputError(f"balanced must be True, False or auto, not {balanced!r}")
+    usual: Sequence[Encoder]
+    special: Sequence[Encoder] = []
     if convolutional:
         shape = Convolution.suiting(*image_size(train.x), perceptrons, patch=patch, grid=grid, max_patch=max_patch)
-        perceptrons, encoders = shape.usable(perceptrons), _image_encoders(encoder or "auto", train.x)
+        perceptrons, usual = shape.usable(perceptrons), image_encoders(encoder or "auto", train.x)
+    elif encoder == "auto":
+        fewest = _PAPER_FEATURES if beta == "paper" else 1
+        usual, special = auto_encoders(train.x, classes_of, planes, fewest, max_features, bias_first=rule == "margin")
     else:
-        kinds = QUANTISERS if encoder == "auto" else [encoder or "planes"]
-        encoders = [fit_encoder(kind, train.x, planes=planes, max_features=max_features) for kind in kinds]
+        usual = [named_encoder(encoder or "planes", train.x, classes_of, planes, max_features)]
 
-    candidates = []
-    for fitted in encoders:
+    def model_with(fitted: Encoder) -> Model:
         settings = Settings(
             features=fitted.features,
             planes=fitted.planes,
@@ -88,26 +108,21 @@ def new_model(
             margin=Settings.margin if margin == "auto" else margin,
             convolution=shape,
         )
-        candidates.append(
-            Model(settings, fitted, labels, Tallies.zeros(settings), schedule=schedule, columns=train.columns)
-        )
+        return Model(settings, fitted, labels, Tallies.zeros(settings), schedule=schedule, columns=train.columns)
+
+    candidates = [model_with(fitted) for fitted in (*usual, *special)]
     choose = margin == "auto" if rule == "margin" else beta == "auto"
     if not choose and len(candidates) == 1:
         return candidates[0]
-    return (_best_for_margin if rule == "margin" else _best_for_gibbs)(candidates, train, choose)
+    part = _validation_part(candidates, train)
+    if rule == "margin":
+        return _best_for_margin(candidates, part, choose)
+    return _best_for_gibbs(candidates[: len(usual)], candidates[len(usual) :], part, choose)
 
 
 def _check_applies(scope: str, applies: bool, **given: object) -> None:
     if not applies and (name := next((name for name, is_given in given.items() if is_given), None)):
         raise InputError(f"{name} is a setting of {scope} only")
-
-
-def _image_encoders(kind: str, x: NDArray[Any]) -> Sequence[Encoder]:
-    if kind not in ("auto", "threshold"):
-        raise InputError(
-            f"convolutional perceptrons take one bit a pixel: the encoder is auto or threshold, not {kind}"
-        )
-    return image_thresholds(x) if kind == "auto" else [fit_encoder(kind, x)]
 
 
 def _first_beta(beta: float | Literal["auto", "paper"], rule: str, features: int) -> float:
@@ -116,40 +131,55 @@ def _first_beta(beta: float | Literal["auto", "paper"], rule: str, features: int
     return paper_beta(features) if beta == "paper" else beta
 
 
-def _voted(model: Model, train: Samples) -> tuple[SoftwareEngine, NDArray[np.bool_], NDArray[np.int64]]:
-    """The model's engine, and the votes and classes of a capped part of the training data."""
-    widest = max(model.settings.perceptrons, model.settings.features)
-    part = train.take(spread_rows(len(train), min(_VALIDATION_SAMPLES, _VALIDATION_CELLS // widest)))
+def _validation_part(candidates: Sequence[Model], train: Samples) -> Samples:
+    widest = max(max(model.settings.perceptrons, model.settings.features) for model in candidates)
+    return train.take(spread_rows(len(train), min(_VALIDATION_SAMPLES, _VALIDATION_CELLS // widest)))
+
+
+def _voted(model: Model, part: Samples) -> tuple[SoftwareEngine, NDArray[np.bool_]]:
     engine = model.software_engine()
     engine.configure(model.settings)
     model.set_thresholds(engine, part.x)
-    return engine, engine.votes(model.encode(part.x)), model.training_classes(part)
+    return engine, engine.votes(model.encode(part.x))
 
 
-def _best_for_gibbs(candidates: Sequence[Model], train: Samples, choose_beta: bool) -> Model:
-    def validated(model: Model) -> tuple[float, Model]:
+class _Validated(NamedTuple):
+    model: Model
+    loss: float
+    wrong: NDArray[np.bool_]
+
+
+def _best_for_gibbs(usual: Sequence[Model], special: Sequence[Model], part: Samples, choose_beta: bool) -> Model:
+    """The best of the usual candidates, unless a special one is clearly better."""
+    classes = usual[0].training_classes(part)
+
+    def validated(model: Model) -> _Validated:
         betas = BETA_GRID if choose_beta else (model.settings.beta,)
-        engine, votes, classes = _voted(model, train)
+        wrong = gibbs_mistakes(*_voted(model, part), classes, betas)
         shares = 1 / np.bincount(classes)[classes] if model.settings.balanced else None
-        losses = np.average(gibbs_mistakes(engine, votes, classes, betas), axis=1, weights=shares)
+        losses = np.average(wrong, axis=1, weights=shares)
         best = best_index(losses)
-        return float(losses[best]), replace(model, settings=replace(model.settings, beta=betas[best]))
+        return _Validated(replace(model, settings=replace(model.settings, beta=betas[best])), losses[best], wrong[best])
 
-    return min(map(validated, candidates), key=lambda result: result[0])[1]
+    results = [min(map(validated, usual), key=lambda result: result.loss)]
+    results += map(validated, special if results[0].wrong.any() else [])
+    return results[clear_winner([r.wrong for r in results], sample_shares(usual[0].settings, classes))].model
 
 
-def _best_for_margin(candidates: Sequence[Model], train: Samples, choose_margin: bool) -> Model:
+def _best_for_margin(candidates: Sequence[Model], part: Samples, choose_margin: bool) -> Model:
     """The encoder first, and then the margin. The passes are the default, so their number changes neither choice."""
-
-    def best_of(model_groups: Sequence[Sequence[Model]]) -> Model:
-        """The models of a group share their votes."""
-        wrong = []
-        for group in model_groups:
-            _, votes, classes = _voted(group[0], train)
-            wrong += [margin_mistakes(model.settings, Schedule(), votes, classes) for model in group]
-            shares = sample_shares(group[0].settings, classes)
-        return [model for group in model_groups for model in group][clear_winner(wrong, shares)]
-
-    best = best_of([[model] for model in candidates]) if len(candidates) > 1 else candidates[0]
-    margins = [replace(best, settings=replace(best.settings, margin=margin)) for margin in _MARGINS]
-    return best_of([margins]) if choose_margin else best
+    first, classes = candidates[0], candidates[0].training_classes(part)
+    if len(classes) < 2:
+        return first
+    folds, shares = MarginFolds(first.settings, Schedule(), classes), sample_shares(first.settings, classes)
+    wrong = [folds.mistakes(first.settings, _voted(first, part)[1])]
+    if not wrong[0].any():
+        return first
+    wrong += [folds.mistakes(model.settings, _voted(model, part)[1]) for model in candidates[1:]]
+    winner = clear_winner(wrong, shares)
+    best = candidates[winner]
+    if not choose_margin:
+        return best
+    votes, margins = _voted(best, part)[1], [replace(best.settings, margin=margin) for margin in _MARGINS]
+    wrong = [wrong[winner], *(folds.mistakes(settings, votes) for settings in margins[1:])]
+    return replace(best, settings=margins[clear_winner(wrong, shares)])

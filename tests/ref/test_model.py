@@ -20,7 +20,8 @@ from gibbs_ref import (
     new_model,
 )
 from gibbs_ref.learner import accuracy, best_single_accuracy
-from gibbs_ref.profile import best_index, validation_loss
+from gibbs_ref.profile import best_index
+from gibbs_ref.validation import gibbs_mistakes
 
 SMALL = load_data("gaussian:8,120")
 
@@ -67,8 +68,8 @@ def test_validation_equals_learning_each_fold_afresh(balanced):
             engine.configure(replace(settings, beta=beta))
             engine.learn(samples[~held], classes[~held])
             wrong[held] = engine.predict(samples[held]).classes != classes[held]
-        expected.append((wrong[:45].mean() + wrong[45:].mean()) / 2 if balanced else wrong.mean())
-    assert validation_loss(engine, samples, classes, (1, 30)) == pytest.approx(expected)
+        expected.append(wrong.tolist())
+    assert gibbs_mistakes(engine, engine.votes(samples), classes, (1, 30)).tolist() == expected
 
 
 def test_auto_beta_prefers_a_valley_to_a_lucky_dip():

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gibbs_ref import InputError, Learner, Samples, load_data, load_model, new_model, save_model
+from gibbs_ref import Columns, InputError, Learner, Samples, load_data, load_model, new_model, save_model
 
 X = np.random.RandomState(0).standard_normal((60, 4))
 Y = np.arange(60) % 3
@@ -55,7 +55,21 @@ def test_round_trip(path, encoder, options):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_the_documented_format_is_read_and_written(tmp_path):
+def test_a_model_of_the_first_release_predicts_as_it_did():
+    fixture = Path(__file__).parents[1] / "fixtures/model-format-1"
+    expected = json.loads(fixture.with_suffix(".json").read_text())
+    learner, samples = Learner(load_model(fixture.with_suffix(".npz"))), Samples(expected["x"])
+    assert learner.predict(samples).tolist() == expected["labels"]
+    assert learner.decide(samples).scores.tolist() == expected["scores"]
+
+
+def test_the_columns_of_a_table_are_kept(path):
+    columns = Columns(("a", "b", "side"), (None, None, ("left", "right")), "kind", label_position=0, skipped=(1,))
+    save_model(new_model(Samples(X, Y, columns), beta=1), path)
+    assert vars(load_model(path).columns) == vars(columns)
+
+
+def test_the_documented_formats_are_read_and_the_second_is_written(tmp_path):
     settings = {"features": 1, "planes": 1, "perceptrons": 2, "classes": 2, "seed": 0, "beta": 1.0, "balanced": False}
     header = {
         "rule": "gibbs",
@@ -78,6 +92,9 @@ def test_the_documented_format_is_read_and_written(tmp_path):
     save_model(model, tmp_path / "second.npz")
     with np.load(tmp_path / "second.npz", allow_pickle=False) as archive:
         written = dict(archive)
+    settings |= {"rule": header.pop("rule"), "margin": 2.0, "convolution": None}
+    header |= {"schedule": {"epochs": None, "shift": 0}, "snapshots": 0, "columns": None}
+    arrays["format_version"] = np.array(2)
     assert json.loads(str(written.pop("header"))) == header
     assert {k: (v.dtype, v.tolist()) for k, v in written.items()} == {
         k: (v.dtype, v.tolist()) for k, v in arrays.items()
@@ -85,8 +102,8 @@ def test_the_documented_format_is_read_and_written(tmp_path):
 
 
 def test_a_newer_version_is_named_whatever_else_it_holds(path):
-    rewrite(path, lambda _, arrays: arrays.update(format_version=2, fires=np.array([None])))
-    with pytest.raises(InputError, match="has format version 2, and this release reads up to 1; upgrade"):
+    rewrite(path, lambda _, arrays: arrays.update(format_version=3, fires=np.array([None])))
+    with pytest.raises(InputError, match="has format version 3, and this release reads up to 2; upgrade"):
         load_model(path)
 
 
@@ -111,7 +128,10 @@ def test_a_missing_file(tmp_path):
         (lambda h, a: h["settings"].pop("seed"), "'seed' is missing"),
         (lambda h, a: h["settings"].update(planes=9), "planes must be a whole number from 1 to 8"),
         (lambda h, a: h["settings"].update(planes=3), "the encoder does not fit the settings"),
-        (lambda h, a: h.update(rule="other"), "the rule 'other' is unknown"),
+        (lambda h, a: h["settings"].update(rule="other"), "the rule must be gibbs or margin, not 'other'"),
+        (lambda h, a: (h.update(rule="other"), a.update(format_version=1)), "the rule 'other' is unknown"),
+        (lambda h, a: h.update(columns=[]), "the columns must be an object"),
+        (lambda h, a: h.update(columns=Columns(None, (None,)).to_json()), "the table's columns do not fit the encoder"),
         (lambda h, a: h.update(labels=[0, 1]), "there is not one label for each class"),
         (lambda h, a: h.update(labels=[0, 1, 1]), "the labels are not distinct"),
         (lambda h, a: h.update(positive=[0]), "positive labels need two classes"),

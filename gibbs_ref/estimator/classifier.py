@@ -1,0 +1,298 @@
+"""The ensemble as a scikit-learn classifier."""
+
+import os
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
+
+from .. import jobs, shards
+from ..data import Columns, Samples, is_frame
+from ..engine import Prediction
+from ..errors import InputError
+from ..labels import Label
+from ..model import Model, labels_of
+from ..model_file import load_model, save_model
+from ..named_engines import EngineFactory, engine_factory, is_board
+from ..spec import LEAD_SHIFT, MARGIN_FRACTION_BITS, MAX_PATCH, SCORE_FRACTION_BITS, SEED_BITS
+from ..tuning import new_model
+from .targets import check_discrete, checked_targets, distinct, renamed, storable
+from .warm_up import WarmUp
+
+# The parameters that `new_model` takes as they are.
+_SETTINGS = (
+    *("rule", "beta", "planes", "balanced", "positive", "max_features", "margin", "epochs"),
+    *("convolutional", "patch", "grid", "shift", "max_patch"),
+)
+
+
+class GibbsClassifier(ClassifierMixin, BaseEstimator):
+    """Fixed random perceptrons that vote with learned weights, bit for bit as the chip does.
+
+    X is an array with a row for each sample, an array of images, or a pandas DataFrame, which may have text columns.
+    Whatever is `"auto"` is chosen on the training data.
+
+    Parameters
+    ----------
+    n_perceptrons : the size of the ensemble.
+    rule : `"gibbs"` counts in one pass, and can merge and forget. `"margin"` takes several, and is more accurate.
+    beta : a number, `"paper"` or `"auto"`.
+    random_state : picks the perceptrons. A whole number is the command's `--seed`.
+    engine : `"ref"`, `"float"`, `"verilator"`, `"cocotb"`, `"serial:PORT"`, or a function from `Settings` to an
+        `Engine`. Each call of a method opens the engine, and closes it again.
+    n_jobs : the shards that joblib works on at once. It changes no result.
+    encoder : `"auto"`, `"planes"`, `"thermometer"`, `"threshold"` or `"weighted"`.
+    balanced : whether every class counts alike in the loss. `"auto"` says yes if one is rare.
+    planes, positive, max_features, margin, epochs, convolutional, patch, grid, shift, max_patch : as in `new_model`.
+
+    Attributes
+    ----------
+    model_ : the `Model`, with the settings that were chosen.
+    classes_ : the labels, in the order of the columns of `decision_function`.
+    n_features_in_, feature_names_in_ : the columns of the training data, or the pixels of an image.
+    """
+
+    model_: Model
+    classes_: NDArray[Any]
+    _warm_up: WarmUp | None
+
+    def __init__(
+        self,
+        n_perceptrons: int = 1024,
+        *,
+        rule: str = "gibbs",
+        beta: float | Literal["auto", "paper"] = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+        engine: str | EngineFactory = "ref",
+        n_jobs: int | None = None,
+        encoder: str = "auto",
+        planes: int = 4,
+        balanced: bool | Literal["auto"] = "auto",
+        positive: Sequence[Label] | None = None,
+        max_features: int | None = None,
+        margin: float | Literal["auto"] = "auto",
+        epochs: int | None = None,
+        convolutional: bool = False,
+        patch: int | None = None,
+        grid: int | None = None,
+        shift: int = 0,
+        max_patch: int = MAX_PATCH,
+    ) -> None:
+        self.n_perceptrons = n_perceptrons
+        self.rule = rule
+        self.beta = beta
+        self.random_state = random_state
+        self.engine = engine
+        self.n_jobs = n_jobs
+        self.encoder = encoder
+        self.planes = planes
+        self.balanced = balanced
+        self.positive = positive
+        self.max_features = max_features
+        self.margin = margin
+        self.epochs = epochs
+        self.convolutional = convolutional
+        self.patch = patch
+        self.grid = grid
+        self.shift = shift
+        self.max_patch = max_patch
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:
+        """Choose the open settings on the samples, and learn them."""
+        x, labels = self._checked(X), checked_targets(y)
+        classes = distinct(labels)
+        check_discrete(labels, classes)
+        self._start(x, labels, classes, getattr(y, "name", None))
+        self._note_columns(X)
+        self._warm_up = None
+        return self
+
+    def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Learn these samples too. The first call needs `classes`, unless it has a sample of each.
+
+        Until there are enough samples of every class to choose the open settings on, the batches are kept, and
+        the choice is made again as they grow.
+        """
+        x, labels = self._checked(X), checked_targets(y)
+        given = None if classes is None else distinct(checked_targets(classes))
+        if not self.__sklearn_is_fitted__():
+            if given is None:
+                check_discrete(labels, given := distinct(labels))
+            self._start(x, labels, given, getattr(y, "name", None))
+            self._note_columns(X)
+            empty = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
+            warm_up = empty.after(x, labels, self.model_.training_classes(self._samples(x, labels)))
+        else:
+            if given is not None and self.model_.labels.positive is None and set(given) != set(self.classes_):
+                raise InputError(f"classes is {given.tolist()}, and the model has {self.classes_.tolist()}")
+            samples = self._samples(x, labels)
+            if not (before := self._warm_up) or not before.matches(x):
+                self.model_, self._warm_up = jobs.learn(self.model_, samples, *self._workers()), None
+                return self
+            warm_up = before.after(x, labels, self.model_.training_classes(samples))
+            if warm_up.has_outgrown(before):
+                label = self.model_.columns.label if self.model_.columns else None
+                self._start(*warm_up.joined(), self._all_labels, label)
+            else:
+                self.model_ = jobs.learn(self.model_, samples, *self._workers())
+        self._warm_up = None if warm_up.is_over else warm_up
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each sample."""
+        winners = self._decide(self._samples(X)).classes
+        return self.classes_[winners]
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """A score for each sample and class. With two classes, one number: the lead of the second.
+
+        Under the gibbs rule a score is the weighted mean vote, from −1 to 1. Under the margin rule it is in the
+        margin's units.
+        """
+        scores = self._decide(self._samples(X)).scores.astype(np.float64)
+        settings = self.model_.settings
+        if settings.margin_rule:
+            scores *= (1 << (LEAD_SHIFT - MARGIN_FRACTION_BITS)) / settings.perceptrons
+        elif not self.model_.is_float:
+            scores /= 1 << SCORE_FRACTION_BITS
+        return scores[:, 1] - scores[:, 0] if settings.classes == 2 else scores
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of right predictions. A label that the model lacks is never right."""
+        samples = self._samples(X, checked_targets(y))
+        right = self._decide(samples).classes == self.model_.labels.classes(labels_of(samples))
+        return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight, float)))
+
+    def blank(self) -> Self:
+        """A copy that has learned nothing. What it learns through `partial_fit` can be merged with this one."""
+        check_is_fitted(self)
+        other = copy(self)
+        other.model_, other._warm_up = self.model_.blank(), None
+        return other
+
+    def merge(self, *others: "GibbsClassifier") -> Self:
+        """Add what the others have learned to this one."""
+        for each in (self, *others):
+            check_is_fitted(each)
+        self.model_, self._warm_up = shards.merge(self.model_, *(other.model_ for other in others)), None
+        return self
+
+    def forget(self, X: Any, y: ArrayLike) -> Self:
+        """Take out samples that were learned."""
+        samples = self._samples(X, checked_targets(y))
+        self.model_, self._warm_up = shards.forget(self.model_, samples), None
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, as `gibbs fit -o` does."""
+        check_is_fitted(self)
+        save_model(self.model_, path)
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], *, engine: str | EngineFactory | None = None, n_jobs: int | None = None
+    ) -> Self:
+        """A fitted classifier from a model file. Its parameters are the model's settings."""
+        model = load_model(path)
+        settings, shape = model.settings, model.settings.convolution
+        loaded = cls(
+            settings.perceptrons,
+            rule=settings.rule,
+            beta=settings.beta,
+            random_state=settings.seed,
+            engine=engine or ("float" if model.is_float else "ref"),
+            n_jobs=n_jobs,
+            encoder=model.encoder.kind,
+            planes=settings.planes,
+            balanced=settings.balanced,
+            positive=model.labels.positive,
+            margin=settings.margin if settings.margin_rule else "auto",
+            epochs=model.schedule.epochs,
+            convolutional=shape is not None,
+            patch=shape.patch if shape else None,
+            grid=shape.grid if shape else None,
+            shift=model.schedule.shift,
+        )
+        loaded.model_, loaded.classes_, loaded._warm_up = model, np.array(model.labels.names), None
+        loaded.n_features_in_ = len(model.columns) if model.columns else model.encoder.columns
+        if model.columns and model.columns.names:
+            loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
+        return loaded
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _start(self, x: Any, y: NDArray[Any], classes: NDArray[Any], label: object) -> None:
+        """Make a new model and learn. Nothing changes if that fails."""
+        if len(classes) < 2 and self.positive is None:
+            raise InputError(
+                f"learning needs two classes or more, and y has one class, {classes.tolist()}; "
+                "partial_fit takes all of them as classes="
+            )
+        workers, names, columns = self._workers(), tuple(storable(classes)), None
+        if is_frame(x):
+            # With the labels' name, the command finds them in a table. A feature of that name stays a feature.
+            columns = Columns.from_frame(x, label=label if isinstance(label, str) and label not in x else None)
+            columns = replace(columns, text_labels=isinstance(names[0], str))
+        samples = Samples.checked(columns.transform(x) if columns else x, renamed(y, classes, names), columns=columns)
+        if self.engine == "float" and self.encoder not in ("auto", "float"):
+            raise InputError(f"the float engine does not quantise, so it does not take the encoder {self.encoder}")
+        model = new_model(
+            samples,
+            classes=names,
+            encoder="float" if self.engine == "float" else self.encoder,
+            perceptrons=self.n_perceptrons,
+            seed=self._seed(),
+            **{name: getattr(self, name) for name in _SETTINGS},
+        )
+        self.model_ = jobs.learn(model, samples, *workers)
+        self.classes_ = classes if self.positive is None else np.array(model.labels.names)
+        self._all_labels = classes
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(1 << SEED_BITS, dtype=np.int64))
+
+    def _workers(self) -> tuple[EngineFactory, int | None]:
+        return engine_factory(self.engine), 1 if is_board(self.engine) else self.n_jobs
+
+    def _decide(self, samples: Samples) -> Prediction:
+        return jobs.decide(self.model_, samples, *self._workers())
+
+    def _checked(self, X: Any) -> Any:
+        return X if is_frame(X) else check_array(X, allow_nd=True, estimator=self, input_name="X")
+
+    def _note_columns(self, X: Any) -> None:
+        validate_data(self, X, skip_check_array=True)
+        if not is_frame(X):
+            self.n_features_in_ = self.model_.encoder.columns
+
+    def _samples(self, X: Any, y: NDArray[Any] | None = None) -> Samples:
+        """Samples for the fitted model."""
+        check_is_fitted(self)
+        model, x = self.model_, self._checked(X)
+        if model.columns and is_frame(x):
+            x = model.columns.transform(x)
+        elif model.columns and model.columns.width != self.n_features_in_:
+            raise InputError("the model learned from a table with text or unused columns, so X must be a DataFrame")
+        else:
+            x = check_array(x, estimator=self, input_name="X") if is_frame(x) else x
+            if x.ndim == 2:
+                validate_data(self, X, reset=False, skip_check_array=True)
+        if y is not None:
+            classes = self.classes_ if model.labels.positive is None else distinct(y)
+            names = model.labels.names if model.labels.positive is None else tuple(storable(classes))
+            y = renamed(y, classes, names)
+        return Samples.checked(x, y)

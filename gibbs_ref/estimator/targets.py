@@ -1,0 +1,71 @@
+"""Labels of any type, and the numbers or texts that a model file can hold in their place."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from ..data import Samples
+from ..errors import InputError
+from ..labels import Label
+
+
+def checked_targets(y: Any) -> NDArray[Any]:
+    if y is None:
+        raise InputError("GibbsClassifier requires y to be passed, but the target y is None")
+    labels = np.asarray(y)
+    # NumPy would turn the numbers of a mixed list into text.
+    if isinstance(y, list | tuple) and labels.dtype.kind == "U" and labels.tolist() != list(y):
+        labels = np.array(y, dtype=object)
+    labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
+    if labels.dtype.kind == "O":
+        missing = np.array([_is_missing(label) for label in labels], dtype=np.bool_)
+    else:
+        missing = ~np.isfinite(labels) if labels.dtype.kind in "fmM" else np.zeros(0, dtype=np.bool_)
+    if missing.any():
+        raise InputError(f"y[{missing.argmax()}] is {labels[missing.argmax()]}; every sample needs a label")
+    return labels
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA is neither equal nor unequal
+        return True
+
+
+def distinct(y: NDArray[Any]) -> NDArray[Any]:
+    """The different labels in order: that of their texts, if they have none of their own."""
+    try:
+        return np.unique(y)
+    except TypeError:
+        return np.fromiter(sorted(set(y), key=str), dtype=object)
+
+
+def check_discrete(y: NDArray[Any], classes: NDArray[Any]) -> None:
+    """Fractions may be labels, but not if they hardly repeat."""
+    if y.dtype.kind == "f" and (classes % 1).any() and 2 * len(classes) > len(y):
+        raise InputError(f"Unknown label type: continuous. y has {len(classes)} different values in {len(y)} samples")
+
+
+def storable(classes: NDArray[Any]) -> list[Label]:
+    """What a model calls each class: the label itself if all are numbers or all are text, else its text."""
+    values = classes
+    if classes.dtype.kind == "O" and all(isinstance(label, int | float | np.number | np.bool_) for label in classes):
+        values = np.array(classes.tolist())
+    if values.dtype.kind not in "biufSU":
+        values = np.array([str(label) for label in classes])
+    plain = Samples.checked(np.zeros((len(values), 1)), values).y
+    assert plain is not None
+    if len(np.unique(plain)) < len(classes):
+        raise InputError(f"different labels must be written differently, and these are {classes.tolist()}")
+    return plain.tolist()
+
+
+def renamed(y: NDArray[Any], classes: NDArray[Any], names: tuple[Label, ...]) -> NDArray[Any]:
+    """The labels by the model's names for them. A label that is not one of `classes` stays apart from those."""
+    if y.dtype.kind in "biufSU" and classes.dtype.kind in "biufSU":
+        return y
+    name_of = dict(zip(classes, names, strict=True))
+    return np.array([name_of[label] if label in name_of else str(label) for label in y])

@@ -1,0 +1,55 @@
+"""Learn and predict in shards through joblib, whose backend may be processes, threads or a Dask cluster."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from .data import Samples
+from .engine import Prediction
+from .learner import Learner
+from .model import Model
+from .named_engines import EngineFactory
+from .shards import merge
+
+
+def learn(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Model:
+    """The model once it has learned the samples too. The margin rule cannot be shared out, so it takes one job."""
+    if model.settings.margin_rule or effective_n_jobs(n_jobs) == 1:
+        return _learn(model, samples, open_engine)
+    # An error should count rows from the start of the data, not of a shard.
+    model.training_classes(samples)
+    if model.settings.convolution and model.thresholds is None:
+        with open_engine(model.settings) as engine:
+            engine.configure(model.settings)
+            model.set_thresholds(engine, samples.x)
+            model = replace(model, thresholds=engine.read_thresholds())
+    return merge(model, *_in_shards(_learn, model.blank(), samples, open_engine, n_jobs))
+
+
+def decide(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Prediction:
+    if effective_n_jobs(n_jobs) == 1:
+        return _decide(model, samples, open_engine)
+    return Prediction.concatenate(_in_shards(_decide, model, samples, open_engine, n_jobs))
+
+
+def _in_shards(
+    work: Callable[..., Any], model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None
+) -> list[Any]:
+    count = min(effective_n_jobs(n_jobs), len(samples))
+    edges = pairwise(len(samples) * shard // count for shard in range(count + 1))
+    return Parallel(n_jobs)(delayed(work)(model, samples.take(slice(*rows)), open_engine) for rows in edges)
+
+
+def _learn(model: Model, samples: Samples, open_engine: EngineFactory) -> Model:
+    with open_engine(model.settings) as engine:
+        learner = Learner(model, engine)
+        learner.learn(samples)
+        return learner.model()
+
+
+def _decide(model: Model, samples: Samples, open_engine: EngineFactory) -> Prediction:
+    with open_engine(model.settings) as engine:
+        return Learner(model, engine).decide(samples)
