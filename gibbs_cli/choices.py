@@ -10,9 +10,12 @@ from pathlib import Path
 from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
+from gibbs_ref.data import is_table
 from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import check_writable
 from gibbs_ref.spec import MAX_PATCH
+from gibbs_sim import simulate
+from gibbs_sim.factories import check_board_holds, core_for
 
 from .options import CORE_SIZES, SERIAL, core_options
 
@@ -21,14 +24,39 @@ _DEFAULT_PLANES = 4
 _log = logging.getLogger(__name__)
 
 
-def chosen_data(options: Namespace) -> Dataset:
-    """DATA, with --test and --limit."""
-    data = load_data(options.data)
-    test = load_data(options.test).held_out if getattr(options, "test", None) is not None else data.test
-    if test is not None and test.x[0].size != data.train.x[0].size:
-        raise InputError(f"a training sample has {data.train.x[0].size} values, and a test sample {test.x[0].size}")
+def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
+    """DATA, with --label, --test and --limit. A table is matched to the columns of `model`, if there is one."""
+    test_source, label = getattr(options, "test", None), getattr(options, "label", None)
+    test_is_table = test_source is not None and is_table(test_source)
+    data = load_data(
+        options.data,
+        label=None if test_is_table and not is_table(options.data) else label,
+        columns=model.columns if model else None,
+        width=model.encoder.columns if model else None,
+    )
+    test, width = data.test, data.train.x[0].size
+    if model:
+        # Samples of the wrong size should be refused before a simulator is built.
+        model.encode(data.train.x[:1])
+    if test_source is not None:
+        columns = model.columns if model else data.train.columns
+        # A new model's columns know their label, and a test table may leave it out.
+        known = not test_is_table or (model is None and columns is not None and columns.label is not None)
+        test = load_data(test_source, label=None if known else label, columns=columns, width=width).held_out
+    if test is not None and test.x[0].size != width:
+        raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
     first = slice(options.limit)
     return Dataset(data.train.take(first), None if test is None else test.take(first))
+
+
+def labelled_data(options: Namespace, model: Model) -> Dataset:
+    """DATA for a saved model to learn or forget. Its labels must be the model's."""
+    data = chosen_data(options, model)
+    if data.train.y is None:
+        hint = "; --label names their column" if is_table(options.data) else ""
+        raise InputError(f"{options.data} has no labels, or lacks some, and every sample needs one{hint}")
+    model.training_classes(data.train)
+    return data
 
 
 def check_output(path: Path | None, *inputs: str | Path | None) -> None:
@@ -50,11 +78,8 @@ def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpe
     """The preset, else a core sized to the settings, else `small`; then the sizes given. It must hold the settings."""
     if preset := getattr(options, "preset", None):
         base = PRESETS[preset]
-    elif settings is not None and settings.convolution:
-        base = PRESETS["conv"].sized_for(settings)
     elif settings is not None:
-        wide = settings.features > PRESETS["small"].max_features
-        base = PRESETS["dense" if wide else "small"].sized_for(settings)
+        base = core_for(settings)
     else:
         base = PRESETS["conv" if getattr(options, "max_side", None) else "small"]
     core = base.resized(**_given_sizes(options))
@@ -82,13 +107,6 @@ def attached_board(options: Namespace) -> Iterator[Driver | None]:
         yield board
 
 
-def _check_board_holds(board: Driver, settings: Settings) -> None:
-    try:
-        board.core.check_holds(settings)
-    except InputError as error:
-        raise InputError(f"the board is too small: {error}; `gibbs synth --board` builds a larger core") from None
-
-
 def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
     """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
     preset = getattr(options, "preset", None)
@@ -98,7 +116,9 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
     convolutional = bool(capacity.get("max_side") or (not (board or preset) and (options.patch or options.grid)))
     rule = options.rule or ("margin" if convolutional and capacity.get("margin_rule", True) else "gibbs")
 
-    encoder = options.encoder
+    # The gibbs rule on arrays keeps the defaults of the first release.
+    adapts = rule == "margin" or data.train.columns is not None
+    encoder = options.encoder or ("auto" if adapts and not options.planes else None)
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
             raise InputError("the float engine does not quantise, so it takes neither --encoder nor --planes")
@@ -117,20 +137,21 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         encoder=encoder,
         planes=options.planes or min(_DEFAULT_PLANES, capacity.get("max_planes", _DEFAULT_PLANES)),
         perceptrons=options.perceptrons or min(perceptrons, capacity.get("max_perceptrons", perceptrons)),
-        seed=options.seed,
+        seed=options.seed or 0,
         beta=getattr(options, "beta", "auto"),
-        balanced=options.balanced,
+        balanced="auto" if adapts and options.balanced is None else bool(options.balanced),
         positive=options.positive,
         rule=rule,
+        shift=options.shift or 0,
         convolutional=convolutional,
         max_patch=min(math.isqrt(capacity.get("word_bits", MAX_PATCH**2)), MAX_PATCH),
-        **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid", "shift")},
-        **{name: capacity[name] for name in ["max_features"] if name in capacity},
+        **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid")},
+        max_features=capacity.get("max_features"),
     )
     if options.perceptrons and model.settings.perceptrons != options.perceptrons:
         _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)
     if board:
-        _check_board_holds(board, model.settings)
+        check_board_holds(board, model.settings)
     else:
         chosen_core(options, model.settings)
     return model
@@ -139,13 +160,11 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
 def open_engine(options: Namespace, settings: Settings, board: Driver | None = None) -> Engine:
     """The engine of --engine, which is big enough for the settings. Close it after use."""
     if board:
-        _check_board_holds(board, settings)
+        check_board_holds(board, settings)
         return board
     core = chosen_core(options, settings)
     if options.engine == "float":
         return FloatEngine()
     if options.engine in ("ref", None):
         return ReferenceEngine()
-    from gibbs_sim import simulate
-
     return simulate(core, options.engine)

@@ -1,7 +1,9 @@
 """The figures that `fit`, `compare` and `demo` report: as JSON keys, and as rows for people."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from gibbs_hw import CoreSpec, Driver
@@ -46,7 +48,16 @@ def warn_of_unknown_labels(model: Model, test: Samples | None) -> None:
         _log.warning("%d samples have a label that the model never learned; they count as wrong", unknown)
 
 
-def fit_report(model: Model, test: Samples | None, prediction: Prediction | None) -> Report:
+def warn_of_repeats(models: Sequence[Model], paths: Sequence[Path]) -> None:
+    seen: dict[bytes, int] = {}
+    for index, model in enumerate(models):
+        first = seen.setdefault(model.tallies.fires.tobytes(), index)
+        if first != index and model.train_samples:
+            _log.warning("%s has the same tallies as %s, so those samples count twice", paths[index], paths[first])
+
+
+def fit_report(model: Model, test: Samples | None, prediction: Prediction | None, added: int | None = None) -> Report:
+    """`added` is how many of the model's samples this run learned, if not all."""
     warn_of_unknown_labels(model, test)
     settings = model.settings
     facts = {
@@ -56,6 +67,8 @@ def fit_report(model: Model, test: Samples | None, prediction: Prediction | None
         "encoder": model.encoder.kind,
         **asdict(settings),
     }
+    if added:
+        facts["new_samples"] = added
     if settings.classes == 2:
         facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
     planes = "" if model.is_float else f" × {settings.planes} bit{'s' * (settings.planes > 1)}"
@@ -66,14 +79,16 @@ def fit_report(model: Model, test: Samples | None, prediction: Prediction | None
             f"images of {shape.height} × {shape.width}"
         )
     if settings.margin_rule:
-        facts |= {"epochs": model.schedule.passes(model.train_samples), "shift": model.schedule.shift}
+        facts |= {"epochs": model.schedule.passes(added or model.train_samples), "shift": model.schedule.shift}
         rule = f"margin {settings.margin:g}n, {facts['epochs']} pass{'es' * (facts['epochs'] > 1)}"
     else:
         del facts["margin"]
     rows = {
-        "model": f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}",
+        "model": f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}"
+        + ", balanced" * settings.balanced,
         "rule": rule,
-        "samples": f"{model.train_samples:,} learned, {facts['test_samples']:,} predicted",
+        "samples": f"{model.train_samples:,} learned{f' ({added:,} new)' if added else ''}, "
+        f"{facts['test_samples']:,} predicted",
         "accuracy": share(facts["accuracy"]) or "not measured: there are no labelled test samples",
         "best single perceptron": share(facts.get("best_single_accuracy")),
     }

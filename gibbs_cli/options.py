@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-DATA_HELP = "digits, gaussian:D,N, a folder of IDX files, or an .npz file with X and y"
+DATA_HELP = "a .csv or .tsv table, an .npz file with X and y, a folder of IDX files, digits, mnist or gaussian:D,N"
 PRESET_NAMES = ("tiny", "small", "dense", "conv")
 CORE_SIZES = {
     "lanes": "perceptrons that the array works on at once",
@@ -49,9 +49,12 @@ def add_limit(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=positive_int, metavar="N", help="use the first N training and test samples")
 
 
-def add_data(parser: ArgumentParser) -> None:
+def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
+    meaning = "a table's label column, by name or number (default: the model's; label, class, target or y; the last)"
+    parser.add_argument("--label", metavar="COLUMN", help=meaning)
+    if test:
+        parser.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
     add_limit(parser)
 
 
@@ -65,9 +68,11 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     add = group.add_argument
     add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
     add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
-    add("--seed", type=int, default=0, help="picks the perceptrons (default: 0)")
-    add("--encoder", choices=("planes", "thermometer", "threshold", "auto"), help="default: planes; for conv, auto")
-    add("--balanced", action="store_true", help="weigh two classes equally, whatever their counts")
+    add("--seed", type=int, help="picks the perceptrons (default: 0)")
+    meaning = "default: auto for a table, the margin rule or conv, else planes"
+    add("--encoder", choices=("planes", "thermometer", "threshold", "weighted", "auto"), help=meaning)
+    meaning = "weigh classes equally, whatever their counts (default: for a table or the margin rule, if one is rare)"
+    add("--balanced", action=BooleanOptionalAction, help=meaning)
     add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
     add_rule(group)
     add("--margin", type=_margin, default="auto", metavar="X", help="in units of n, or auto: chosen on training data")
@@ -79,7 +84,7 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     )
     add("--patch", type=positive_int, metavar="K", help="conv: the side of a filter (default: suits the images)")
     add("--grid", type=positive_int, metavar="G", help="conv: the cells each way (default: 3)")
-    add("--shift", type=int, default=0, metavar="PIXELS", help="conv: move half the training images by up to this")
+    add("--shift", type=int, metavar="PIXELS", help="conv: move half the training images by up to this")
     if beta:
         add("--beta", type=_beta, default="auto", help="a number, paper, or auto: chosen on training data (default)")
 

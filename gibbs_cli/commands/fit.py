@@ -12,6 +12,10 @@ HELP = "learn DATA, and score its test part"
 def add_options(parser: ArgumentParser) -> None:
     add_data(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model in this file")
+    start = parser.add_mutually_exclusive_group()
+    meaning = "take this model's settings, encoder, β and classes, so that the results can be merged"
+    start.add_argument("--like", type=Path, metavar="MODEL", help=meaning)
+    start.add_argument("--resume", type=Path, metavar="MODEL", help="go on from all that this model has learned")
     add_engine(parser, boards=True)
     add_settings(parser)
     add_core(parser)
@@ -20,14 +24,16 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from gibbs_ref import Learner, save_model
 
-    from ..choices import attached_board, check_output, chosen_data, chosen_model, open_engine
+    from ..choices import attached_board, check_output, chosen_data, chosen_model, labelled_data, open_engine
     from ..facts import fit_report
+    from ..saved import starting_model
 
-    check_output(options.output, options.data, options.test)
-    data = chosen_data(options)
+    check_output(options.output, options.data, options.test, options.like)
+    start = starting_model(options)
+    data = labelled_data(options, start) if start else chosen_data(options)
     with ExitStack() as stack:
         board = stack.enter_context(attached_board(options))
-        model = chosen_model(options, data, board)
+        model = start or chosen_model(options, data, board)
         engine = stack.enter_context(open_engine(options, model.settings, board))
         learner = Learner(model, engine, progress=ProgressBars())
         learner.learn(data.train)
@@ -35,6 +41,6 @@ def run(options: Namespace) -> int:
         if options.output:
             save_model(model, options.output)
         prediction = None if data.test is None else learner.decide(data.test)
-    facts, rows = fit_report(model, data.test, prediction)
+    facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
     report(options, facts, rows | {"saved": options.output})
     return DONE

@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import DATA_HELP, add_core, add_engine, add_limit
+from ..options import add_core, add_data, add_engine
 from ..output import DONE, report
 from ..progress import ProgressBars
 
@@ -11,31 +11,25 @@ HELP = "predict the samples of DATA (its test part, if it has one) with a saved 
 
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `gibbs fit -o`")
-    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
+    add_data(parser, test=False)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
-    add_limit(parser)
     add_engine(parser, boards=True)
     add_core(parser)
 
 
 def run(options: Namespace) -> int:
-    from gibbs_ref import InputError, Learner, load_model
+    from gibbs_ref import Learner
     from gibbs_ref.files import write_text
     from gibbs_ref.learner import accuracy
 
     from ..choices import attached_board, check_output, chosen_data, open_engine
     from ..facts import share, warn_of_unknown_labels
     from ..label_table import label_table
+    from ..saved import saved_model
 
     check_output(options.output, options.model, options.data)
-    model = load_model(options.model)
-    samples = chosen_data(options).held_out
-    if model.is_float:
-        options.engine = options.engine or "float"
-    # Both would be found later, but only after a simulator has been built.
-    if model.is_float != (options.engine == "float"):
-        raise InputError(f"{options.model} was learned {'with' if model.is_float else 'without'} --engine float")
-    model.encode(samples.x[:1])
+    model = saved_model(options, options.model)
+    samples = chosen_data(options, model).held_out
 
     with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
         prediction = Learner(model, engine, progress=ProgressBars()).decide(samples)

@@ -34,7 +34,8 @@ def run(options: Namespace) -> int:
     check_output(options.output, options.data, options.test)
     data = chosen_data(options)
     # Choosing β would evaluate the perceptrons a second time, and only the choice of an encoder needs it.
-    only_beta = options.encoder != "auto" and options.rule != "margin" and options.preset != "conv"
+    auto_encoder = options.encoder == "auto" or (options.encoder is None and data.train.columns is not None)
+    only_beta = not auto_encoder and options.rule != "margin" and options.preset != "conv"
     options.beta = 0 if only_beta and not (options.patch or options.grid or options.max_side) else "auto"
     model, progress = chosen_model(options, data), ProgressBars()
     profile, chip = loss_profile(model, data, progress=progress), None
