@@ -1,0 +1,27 @@
+"""Exports that several tests share. No test changes their files."""
+
+import pytest
+
+from gibbs_hw.export import export_core
+from soc.models import CAMERA, MACHINE, SENSOR, camera_model, sensor_model
+
+
+def _exported(factory, core, model=None):
+    folder = factory.mktemp("export")
+    export_core(core, folder, model=model)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def machine_folder(tmp_path_factory):
+    return _exported(tmp_path_factory, MACHINE)
+
+
+@pytest.fixture(scope="session")
+def camera_folder(tmp_path_factory):
+    return _exported(tmp_path_factory, CAMERA, camera_model())
+
+
+@pytest.fixture(scope="session")
+def sensor_folder(tmp_path_factory):
+    return _exported(tmp_path_factory, SENSOR, sensor_model())

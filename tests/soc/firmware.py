@@ -1,0 +1,128 @@
+"""The exported C driver, compiled and called from Python, on a Verilated core."""
+
+import ctypes
+import re
+from ctypes import CFUNCTYPE, byref, c_size_t, c_uint32, c_void_p
+from pathlib import Path
+
+import numpy as np
+
+from gibbs_hw.export import DEFAULT_NAME
+from gibbs_hw.registers import setting_values
+from gibbs_sim.harness import LIBRARY_FLAGS
+from gibbs_sim.verilator import build
+from soc.tools import STRICT_C, need_programs, run
+
+READ, WRITE = CFUNCTYPE(c_uint32, c_void_p, c_uint32), CFUNCTYPE(None, c_void_p, c_uint32, c_uint32)
+_SETTINGS = "seed features planes perceptrons classes beta balanced rule margin height width patch grid filters"
+
+
+class CSettings(ctypes.Structure):
+    _fields_ = [(name, c_uint32) for name in _SETTINGS.split()]
+
+    @classmethod
+    def of(cls, core, settings, **changes):
+        values = {register.name.lower(): value for register, value in setting_values(core, settings).items()}
+        return cls(**values | changes)
+
+
+class Device(ctypes.Structure):
+    _fields_ = [("settings", CSettings), ("poll_limit", c_uint32), ("private", c_void_p * 8)]
+
+
+def verilated(folder):
+    """A library with the board_ functions of bus.cpp, around the exported core."""
+    sources = {
+        "core.v": (folder / "gibbs_core.v").read_text(),
+        "bus.cpp": Path(__file__).with_name("bus.cpp").read_text(),
+    }
+    return build(sources, ["--top-module", DEFAULT_NAME, *LIBRARY_FLAGS], "bus.so")
+
+
+def compiled_driver(folder):
+    """Undefined behaviour, such as a shift too far or an overflow, stops the process."""
+    need_programs("gcc")
+    traps = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
+    run("gcc", *STRICT_C, *traps, "-O1", "-shared", "-fPIC", "-o", "driver.so", "gibbs_core.c", cwd=folder)
+    return ctypes.CDLL(str(folder / "driver.so"))
+
+
+def pointer(array):
+    return array.ctypes.data_as(c_void_p)
+
+
+def encoded(driver, x, features):
+    codes = np.full((len(x), features), 0xAA, np.uint8)
+    for sample, row in zip(np.ascontiguousarray(x, np.int32), codes, strict=True):
+        driver.gibbs_core_encode(pointer(sample), pointer(row))
+    return codes
+
+
+class Firmware:
+    """`call` gives the name of the status. The other methods insist on OK."""
+
+    def __init__(self, folder):
+        self.driver, self.board = compiled_driver(folder), ctypes.CDLL(str(verilated(folder)))
+        self.board.board_read.restype = c_uint32
+        statuses = re.search(r"typedef enum \{(.*?)\}", (folder / "gibbs_core.h").read_text(), re.DOTALL)[1]
+        self._statuses = re.findall(r"GIBBS_CORE_(\w+)", statuses)
+
+    def power_on(self):
+        self.board.board_power_on()
+        self.device = Device()
+        assert self.open() == "OK"
+        return self
+
+    def open(self, read=None, write=None):
+        self._bus = READ(read) if read else self.board.board_read, WRITE(write) if write else self.board.board_write
+        return self.call("open", *self._bus, None)
+
+    def raw(self, function, *arguments):
+        arguments = [pointer(each) if isinstance(each, np.ndarray) else each for each in arguments]
+        return getattr(self.driver, f"gibbs_core_{function}")(byref(self.device), *arguments)
+
+    def call(self, function, *arguments):
+        return self._statuses[self.raw(function, *arguments)]
+
+    def do(self, function, *arguments):
+        assert self.call(function, *arguments) == "OK", function
+
+    def read(self, register):
+        return self.board.board_read(None, register.address)
+
+    def write(self, register, value):
+        self.board.board_write(None, register.address, int(value))
+
+    def learn(self, codes, classes, function="learn"):
+        for sample, label in zip(codes, classes, strict=True):
+            self.do(function, sample, int(label))
+
+    def result(self, function, *arguments):
+        """The scores, and then the class."""
+        label, scores = c_uint32(), np.zeros(self.device.settings.classes, np.int32)
+        self.do(function, *arguments, byref(label), scores)
+        return [*scores.tolist(), label.value]
+
+    def predict(self, codes):
+        return [self.result("predict", sample) for sample in codes]
+
+    def count(self, label):
+        samples = c_uint32()
+        self.do("count", label, byref(samples))
+        return samples.value
+
+    def save(self):
+        size = self.raw("blob_bytes")
+        blob = np.full(size + 1, 0xAA, np.uint8)
+        self.do("save", blob, c_size_t(size))
+        assert blob[size] == 0xAA
+        return blob[:size].tobytes()
+
+    def restore(self, blob):
+        return self.call("restore", bytes(blob), c_size_t(len(blob)))
+
+
+def results(engine, codes):
+    """The reference's, as `Firmware.predict` gives them."""
+    prediction = engine.predict(codes)
+    return np.column_stack([prediction.scores, prediction.classes]).tolist()

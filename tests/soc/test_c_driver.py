@@ -1,0 +1,335 @@
+"""The exported driver, against Verilated cores."""
+
+import struct
+import zlib
+from ctypes import byref, c_size_t, c_uint32
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gibbs_hw.frames import Opcode, sample_frames
+from gibbs_hw.registers import Error, Interrupt, Register, Status
+from gibbs_ref import Convolution, Learner, ReferenceEngine, Settings
+from gibbs_ref.spec import TALLY_MAX, THRESHOLD_BITS, UNSEEN_SCORE
+from soc.firmware import CSettings, Firmware, encoded, results, verilated
+from soc.models import CAMERA, MACHINE, camera_model, readings
+from soc.tools import EXAMPLES, STRICT_C, need_programs, run
+
+SMALL = Settings(features=33, planes=3, perceptrons=21, classes=3, seed=0xFFFFFFFF, beta=9.25)
+RANDOM = np.random.RandomState(2)
+CODES, CLASSES = RANDOM.randint(0, 8, (12, 33)).astype(np.uint8), np.arange(12) % 3
+IMAGES = RANDOM.randint(0, 2, (6, 165)).astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def machine_firmware(machine_folder):
+    return Firmware(machine_folder)
+
+
+@pytest.fixture(scope="module")
+def camera_firmware(camera_folder):
+    return Firmware(camera_folder)
+
+
+def configured(firmware, core, settings):
+    firmware.do("configure", byref(CSettings.of(core, settings)))
+    reference = ReferenceEngine()
+    reference.configure(settings)
+    return reference
+
+
+@pytest.fixture
+def taught(machine_firmware):
+    """A core and the reference, after the same samples. On many CPUs SLVERR traps, so the driver must cause none."""
+    firmware = machine_firmware.power_on()
+    reference = configured(firmware, MACHINE, SMALL)
+    firmware.learn(CODES, CLASSES)
+    reference.learn(CODES, CLASSES)
+    firmware.refusals_expected = False
+    yield firmware, reference
+    assert bool(firmware.board.board_refusals()) == firmware.refusals_expected
+
+
+def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_reset(machine_folder, tmp_path):
+    need_programs("gcc")
+    x, y = readings((40,), 6, 150)
+    codes = ((x.clip(-2000, 1999) + 2000) // 250).astype(np.uint8)
+    reference = ReferenceEngine()
+    reference.configure(Settings(features=40, planes=4, perceptrons=256, classes=6, seed=7))
+    unknown, power_cycle, lines, expected = -1, -2, [], []
+
+    def ask():
+        lines.extend([unknown, *sample] for sample in x[120:])
+        expected.extend(results(reference, codes[120:]))
+
+    ask()
+    for state in (3, 0, 5, 1, 4, 2):
+        rows = np.flatnonzero(y[:120] == state)
+        lines.extend([state, *sample] for sample in x[rows])
+        reference.learn(codes[rows], y[rows])
+        ask()
+        if state in (5, 2):
+            lines.append([power_cycle, *x[0]])
+            ask()
+
+    sources = [EXAMPLES / "machine_states.c", machine_folder / "gibbs_core.c"]
+    run("gcc", *STRICT_C, "-O2", "-Dmain=firmware", "-I", machine_folder, "-c", *sources, cwd=tmp_path)
+    board = [EXAMPLES.parents[1] / "tests/soc/operator.c", verilated(machine_folder)]
+    run("gcc", "-o", "program", "machine_states.o", "gibbs_core.o", *board, cwd=tmp_path)
+    printed = run(tmp_path / "program", stdin="\n".join(" ".join(map(str, line)) for line in lines))
+    found = [list(map(int, line.split())) for line in printed.splitlines()]
+    assert found == expected
+    assert {row.count(UNSEEN_SCORE) for row in found} == set(range(7))
+    assert [row[-1] for row in found[-30:]] == y[120:].tolist()
+
+
+def test_beta_halving_and_clearing(taught):
+    firmware, reference = taught
+    firmware.do("set_beta", 3 << 16, 1)
+    reference.set_beta(3, balanced=True)
+    assert firmware.predict(CODES) == results(reference, CODES)
+    firmware.do("halve")
+    reference.halve()
+    assert (firmware.predict(CODES), firmware.count(2)) == (results(reference, CODES), 2)
+    firmware.do("clear")
+    assert firmware.predict(CODES[:1]) == [[UNSEEN_SCORE] * 3 + [0]]
+
+
+def test_the_margin_rule_goes_on_after_a_restore_between_snapshots(taught):
+    firmware, _ = taught
+    usual = CSettings()
+    firmware.raw("default_settings", 1, byref(usual))
+    settings = replace(SMALL, rule="margin", beta=1 / 64)
+    assert bytes(usual) == bytes(CSettings.of(MACHINE, settings))
+    reference = configured(firmware, MACHINE, settings)
+    for step in ("learn", "relearn", "relearn"):
+        firmware.learn(CODES, CLASSES, step)
+        firmware.do("snapshot")
+        getattr(reference, step)(CODES, CLASSES)
+        reference.snapshot()
+        blob = firmware.save()
+        assert firmware.power_on().restore(blob) == "OK"
+    firmware.do("average")
+    reference.average()
+    assert (firmware.predict(CODES), firmware.count(0)) == (results(reference, CODES), 4)
+    assert firmware.call("halve") == "UNSUITED"
+    firmware.write(Register.SNAPSHOTS, 255)
+    assert firmware.call("snapshot") == "UNSUITED"
+
+
+def test_a_blob_is_as_documented(taught):
+    firmware, reference = taught
+    tallies = reference.read_tallies()
+    numbers = np.column_stack([tallies.counts, tallies.fires]).ravel().tolist()
+    body = b"BBIG" + struct.pack("<16IB", 1, 0, 0xFFFFFFFF, 33, 3, 21, 3, 606208, 0, 0, 512, 0, 0, 0, 0, 0, 0)
+    body += b"".join(number.to_bytes(3, "little") for number in numbers)
+    assert firmware.save() == body + struct.pack("<I", zlib.crc32(body))
+
+
+def test_a_damaged_or_foreign_blob_changes_nothing(taught, camera_firmware):
+    firmware, reference = taught
+    blob = firmware.save()
+    firmware.learn(CODES[:1], [2])
+    reference.learn(CODES[:1], [2])
+
+    def with_word(place, word):
+        body = blob[: 4 * place] + struct.pack("<I", word) + blob[4 * place + 4 : -4]
+        return body + struct.pack("<I", zlib.crc32(body))
+
+    flipped = [blob[:at] + bytes([blob[at] ^ 1 << at % 8]) + blob[at + 1 :] for at in range(len(blob))]
+    cut = [blob[:length] for length in range(len(blob))]
+    later_format, other_encoder, too_many_features, with_filters = map(with_word, (1, 2, 4, 16), (2, 1, 41, 16))
+    foreign = [later_format, other_encoder, too_many_features, with_filters, camera_firmware.power_on().save()]
+    assert {firmware.restore(bad) for bad in [*flipped, *cut, *foreign, bytes(999), b"\xff" * 999]} == {"BAD_BLOB"}
+    assert firmware.predict(CODES) == results(reference, CODES)
+    assert firmware.restore(with_word(4, 33) + b"\xff" * 100) == "OK" and firmware.save() == blob
+
+
+def test_bad_arguments_change_nothing(taught):
+    firmware, reference = taught
+    lowest, highest = {"features": 1, "planes": 1, "perceptrons": 1, "classes": 2}, {"balanced": 1, "rule": 1}
+    highest |= {"margin": 65535} | {name: getattr(MACHINE, f"max_{name}") for name in lowest}
+    for name, value in [*((k, v - 1) for k, v in lowest.items()), *((k, v + 1) for k, v in highest.items())]:
+        assert firmware.call("configure", byref(CSettings.of(MACHINE, SMALL, **{name: value}))) == "BAD_ARGUMENT", name
+    assert firmware.call("learn", CODES[0], 3) == firmware.call("learn", CODES[0], 1 << 16) == "BAD_ARGUMENT"
+    assert firmware.call("learn", np.append(CODES[0, :-1], np.uint8(8)), 0) == "BAD_ARGUMENT"
+    assert firmware.call("count", 3, None) == firmware.call("set_beta", 1, 2) == "BAD_ARGUMENT"
+    assert firmware.call("save", None, c_size_t(firmware.raw("blob_bytes") - 1)) == "BAD_ARGUMENT"
+    for unsuited in ("relearn", "snapshot", "average", "survey", "bisect", "finish_prediction"):
+        assert firmware.call(unsuited, CODES[0], 0) == "UNSUITED"
+    assert firmware.predict(CODES) == results(reference, CODES)
+    assert firmware.raw("take_errors") == 0
+
+
+def test_a_full_class_is_reported_until_it_is_halved(taught):
+    firmware, _ = taught
+    firmware.write(Register.CURSOR_CLASS, 1)
+    firmware.write(Register.COUNT, TALLY_MAX - 1)
+    assert [firmware.call("learn", CODES[0], label) for label in (1, 1, 0)] == ["OK", "FULL", "FULL"]
+    assert [firmware.raw("take_errors"), firmware.raw("take_errors")] == [Error.OVERFLOW, 0]
+    assert firmware.restore(firmware.save()) == "OK" and firmware.count(1) == TALLY_MAX
+    firmware.do("halve")
+    firmware.do("learn", CODES[0], 1)
+
+
+def test_predictions_under_way_raise_irq_and_finish_in_order(taught):
+    firmware, reference = taught
+    assert not firmware.board.board_irq() and not firmware.raw("result_ready")
+    for sample in CODES[:4]:
+        firmware.do("start_prediction", sample)
+    settings = byref(CSettings.of(MACHINE, SMALL))
+    for function, argument in [("start_prediction", CODES[4]), ("predict", CODES[4]), ("configure", settings)]:
+        assert firmware.call(function, argument, None, None) == "UNSUITED"
+    firmware.learn(CODES[:3], [0, 0, 0])
+    for causes, level in [(Interrupt.ERROR, 0), (Interrupt.RESULT, 1)]:
+        firmware.raw("set_interrupts", causes.value)
+        firmware.board.board_idle(3)
+        assert (firmware.board.board_irq(), firmware.raw("result_ready")) == (level, 1)
+    assert [firmware.result("finish_prediction") for _ in range(4)] == results(reference, CODES[:4])
+    assert not firmware.board.board_irq()
+
+
+def test_an_earlier_error_is_kept_and_not_blamed_on_the_next_call(taught):
+    firmware, _ = taught
+    firmware.refusals_expected = True
+    firmware.write(Register.ID, 0)
+    firmware.board.board_idle(3)
+    assert firmware.board.board_irq()
+    firmware.do("learn", CODES[0], 0)
+    assert (firmware.raw("take_errors"), firmware.board.board_irq()) == (Error.REFUSED, 0)
+
+
+@pytest.mark.parametrize("beats", range(7))
+def test_opening_drops_what_a_restarted_program_left_behind(taught, beats):
+    firmware, reference = taught
+    for sample in CODES[:4]:
+        firmware.do("start_prediction", sample)
+    for beat in sample_frames(SMALL, Opcode.LEARN, CODES[:1], 1)[0, :beats]:
+        firmware.write(Register.SEND, beat)
+        firmware.board.board_idle(2000)
+    assert firmware.open() == "OK"
+    assert (firmware.predict(CODES), firmware.raw("take_errors")) == (results(reference, CODES), 0)
+
+
+def test_a_reset_is_noticed(taught):
+    firmware, _ = taught
+    firmware.board.board_reset_core()
+    assert firmware.call("learn", CODES[0], 0) == firmware.call("clear") == "NOT_OPEN"
+    assert firmware.open() == "OK" and firmware.device.settings.features == 40
+
+
+def test_a_reset_while_saving_gives_no_blob(taught):
+    firmware, _ = taught
+    firmware.refusals_expected, tallies_read = True, []
+
+    def read(context, offset):
+        tallies_read.extend([offset] * (offset == Register.TALLY.address))
+        if len(tallies_read) == 30 and offset == Register.TALLY.address:
+            firmware.board.board_reset_core()
+        return firmware.board.board_read(None, offset)
+
+    blob = np.zeros(999, np.uint8)
+    assert firmware.open(read) == "OK" and firmware.call("save", blob, c_size_t(999)) == "NOT_OPEN"
+    assert firmware.open() == "OK" and firmware.restore(blob) == "BAD_BLOB"
+
+
+def test_a_refused_write_is_noticed_without_slverr(taught):
+    firmware, _ = taught
+    firmware.refusals_expected = True
+
+    def write(context, offset, value):
+        firmware.board.board_write(None, offset, 99 if offset == Register.PLANES.address else value)
+
+    assert firmware.open(write=write) == "OK"
+    assert firmware.call("configure", byref(CSettings.of(MACHINE, SMALL))) == "FAULT"
+    assert (firmware.raw("take_errors"), firmware.call("clear")) == (Error.REFUSED, "NOT_OPEN")
+
+
+@pytest.mark.parametrize("stuck", [Status.BUSY, Status.SENDING, Status.LAST])
+def test_waits_are_bounded(taught, stuck):
+    firmware, _ = taught
+    broken = []
+
+    def read(context, offset):
+        return firmware.board.board_read(None, offset) | sum(broken) * (offset == Register.STATUS.address)
+
+    assert firmware.open(read) == "OK"
+    firmware.device.poll_limit = 2000
+    broken.append(stuck.value)
+    call = ("learn", CODES[0], 0) if stuck == Status.BUSY else ("predict", CODES[0], byref(c_uint32()), None)
+    assert firmware.call(*call) == "TIMED_OUT"
+
+
+def test_another_core_or_none_is_not_written_to(taught, camera_firmware):
+    firmware, _ = taught
+    writes, other = [], camera_firmware.power_on().board
+    for read in (lambda *_: 0, lambda *_: 0xFFFFFFFF, lambda _, offset: other.board_read(None, offset)):
+        assert firmware.open(read, lambda *access: writes.append(access)) == "WRONG_CORE"
+        assert firmware.call("learn", CODES[0], 0) == "NOT_OPEN"
+    assert writes == []
+
+
+def test_with_the_streams_in_use_it_still_saves(taught):
+    firmware, _ = taught
+    blob = firmware.save()
+    firmware.do("use_streams")
+    assert (firmware.read(Register.MAILBOX), firmware.call("learn", CODES[0], 0)) == (0, "UNSUITED")
+    assert firmware.save() == blob
+
+
+def test_quantising_takes_any_range(taught):
+    firmware, _ = taught
+    low, high = np.iinfo(np.int32).min, np.iinfo(np.int32).max
+    cases = [(low, high, low, 0), (low, high, -1, 3), (low, high, 0, 4), (low, high, high, 7), (0, 7, 5, 5)]
+    cases += [(0, 79, 9, 0), (0, 79, 10, 1), (0, 79, low, 0), (0, 79, high, 7), (high, high, high, 0), (5, 5, 6, 7)]
+    lows, highs, values, expected = np.array(cases * 3, np.int32).T.copy()
+    codes = np.zeros(33, np.uint8)
+    firmware.raw("quantise", values, lows, highs, codes)
+    assert codes.tolist() == expected.tolist()
+
+
+def test_a_built_in_model_predicts_learns_on_and_outlasts_a_reset(camera_firmware):
+    firmware, model = camera_firmware.power_on(), camera_model()
+    reference, (x, y) = Learner(model).engine, readings((5, 33), 3, 9)
+    codes = encoded(firmware.driver, x, 165)
+    built_in = CSettings.in_dll(firmware.driver, "gibbs_core_model_settings")
+    assert bytes(firmware.device.settings) == bytes(built_in) == bytes(CSettings.of(CAMERA, model.settings))
+    assert firmware.predict(codes) == results(reference, model.encode(x))
+    firmware.learn(codes, y[::-1])
+    reference.learn(codes, y[::-1])
+    firmware.board.board_reset_core()
+    assert firmware.open() == "OK" and firmware.predict(codes) == results(reference, codes)
+
+    blob = firmware.save()
+    assert firmware.power_on().restore(blob) == "OK"
+    firmware.board.board_reset_core()
+    assert firmware.open() == "OK" and firmware.count(0) == 0
+    assert firmware.restore(blob) == "OK" and firmware.predict(codes) == results(reference, codes)
+    assert firmware.board.board_refusals() == 0
+
+
+def test_a_convolutional_core_finds_its_thresholds_and_learns(camera_firmware):
+    firmware, shape = camera_firmware.power_on(), Convolution(height=15, width=11, patch=4, grid=3)
+    settings = Settings(features=165, planes=1, perceptrons=144, convolution=shape)
+    for change in [
+        {"patch": 5},
+        {"patch": 0},
+        {"grid": 0},
+        {"width": 5},
+        {"height": 35},
+        {"filters": 32},
+        {"filters": 8},
+    ]:
+        assert firmware.call("configure", byref(CSettings.of(CAMERA, settings, **change))) == "BAD_ARGUMENT", change
+    reference = configured(firmware, CAMERA, settings)
+    for _ in range(THRESHOLD_BITS):
+        for image in IMAGES:
+            firmware.do("survey", image)
+        firmware.do("bisect")
+    assert firmware.call("survey", IMAGES[0]) == firmware.call("bisect") == "UNSUITED"
+    firmware.learn(IMAGES, np.arange(6) % 2)
+    reference.calibrate(IMAGES)
+    reference.learn(IMAGES, np.arange(6) % 2)
+    assert firmware.predict(IMAGES) == results(reference, IMAGES)
+    assert firmware.board.board_refusals() == 0

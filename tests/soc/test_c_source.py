@@ -1,0 +1,120 @@
+"""The driver as source: what compiles it, what it needs, and the model's encoder and names in it."""
+
+import ctypes
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gibbs_hw import PRESETS
+from gibbs_hw.export.c_driver import driver_header, driver_source
+from gibbs_hw.export.c_model import model_tag
+from gibbs_ref import Model, Settings, Tallies
+from gibbs_ref.data import Columns
+from gibbs_ref.encoders import Quantiser, fit_encoder
+from gibbs_ref.labels import Labels
+from soc.firmware import compiled_driver, encoded
+from soc.models import CAMERA, SENSOR, camera_model, readings, sensor_model
+from soc.tools import RISCV, STRICT_C, need_programs, run
+
+LOW, HIGH = -(1 << 31), (1 << 31) - 1
+
+
+def write_driver(folder, core, model=None, name="gibbs_core"):
+    (folder / f"{name}.h").write_text(driver_header(core, name, model), encoding="ascii")
+    (folder / f"{name}.c").write_text(driver_source(name, model), encoding="ascii")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "flags"),
+    [
+        ("", "-O0"),
+        ("", "-O3 -fno-stack-protector"),
+        (RISCV, "-march=rv32i -mabi=ilp32 -O0"),
+        (RISCV, "-march=rv32i -mabi=ilp32 -Os"),
+        (RISCV, "-march=rv32imc -mabi=ilp32 -O2"),
+    ],
+)
+def test_it_compiles_without_warnings_and_needs_no_library(prefix, flags, tmp_path):
+    need_programs(f"{prefix}gcc")
+    for core, model in [(PRESETS["dense"], None), (SENSOR, sensor_model()), (CAMERA, camera_model())]:
+        write_driver(tmp_path, core, model)
+        assert run(f"{prefix}gcc", *STRICT_C, *flags.split(), "-c", "gibbs_core.c", cwd=tmp_path) == ""
+        needed = run(f"{prefix}nm", "--undefined-only", "gibbs_core.o", cwd=tmp_path).split()[1::2]
+        # A host's compiler may add its own stack guard, and its table for position-independent code.
+        assert set(needed) <= (set() if prefix else {"__stack_chk_fail", "_GLOBAL_OFFSET_TABLE_"})
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "g++"])
+def test_several_drivers_share_a_program(compiler, tmp_path):
+    need_programs("gcc", compiler)
+    write_driver(tmp_path, SENSOR, sensor_model(), "left")
+    write_driver(tmp_path, CAMERA, camera_model(), "Left")
+    write_driver(tmp_path, PRESETS["tiny"], None, "size")
+    (tmp_path / "main.c").write_text(
+        '#include "left.h"\n#include "Left.h"\n#include "size.h"\n'
+        "static uint32_t nothing[64]; static left_device_t a; static Left_device_t b;\n"
+        "int main(void) { return left_open_at(&a, (uintptr_t)nothing) != LEFT_WRONG_CORE\n"
+        "  || Left_open_at(&b, (uintptr_t)nothing) != Left_WRONG_CORE\n"
+        "  || LEFT_MODEL_FEATURES != 5 || Left_MODEL_FEATURES != 165 || SIZE_MAX_FEATURES != 64; }\n"
+    )
+    run("gcc", *STRICT_C, "-c", "left.c", "Left.c", "size.c", cwd=tmp_path)
+    run(compiler, "-Wall", "-Werror", "-o", "main", "main.c", "left.o", "Left.o", "size.o", cwd=tmp_path)
+    run(tmp_path / "main")
+
+
+def _with(encoder):
+    settings = Settings(features=encoder.features, planes=encoder.planes, perceptrons=4)
+    return Model(settings, encoder, Labels((0, 1)), Tallies.zeros(settings))
+
+
+def _extreme():
+    cuts = [
+        [-np.inf] * 3,
+        [np.inf] * 3,
+        [-np.inf, 0.0, np.inf],
+        [-1e300, LOW - 1, LOW - 0.5],
+        [LOW, LOW + 0.5, LOW + 1],
+        [HIGH - 1, HIGH - 0.5, HIGH],
+        [HIGH + 0.5, HIGH + 1, 1e300],
+        [-1e-300, -0.0, 1e-300],
+        [-2.5, np.nextafter(7, 0), np.nextafter(7, 8)],
+    ]
+    return Quantiser("planes", 2, np.arange(len(cuts)) % 2, np.array(cuts))
+
+
+@pytest.mark.parametrize(("kind", "planes"), [("planes", 8), ("thermometer", 1), ("threshold", 1), ("extreme", 2)])
+def test_the_encoder_gives_pythons_codes_on_both_sides_of_every_cut(kind, planes, tmp_path):
+    x = readings((6,), 3, 90)[0] * np.array([1, 1e-3, 3e6, 0, 1, 1])
+    model = _with(_extreme() if kind == "extreme" else fit_encoder(kind, x, planes=planes))
+    write_driver(tmp_path, PRESETS["small"].resized(max_planes=8), model)
+    # Both are step functions, so to agree around every step is to agree on every reading.
+    near = np.floor(model.encoder.cuts.clip(LOW, HIGH)).reshape(-1, 1) + np.arange(-1, 3)
+    values = np.unique(np.append(near, [LOW, HIGH]).clip(LOW, HIGH)).astype(np.int32)
+    samples = np.column_stack([np.roll(values, column) for column in range(model.encoder.columns)])
+    assert np.array_equal(encoded(compiled_driver(tmp_path), samples, model.settings.features), model.encode(samples))
+
+
+def test_names_stay_text(tmp_path):
+    labels = ('"; int x = "\\', "*/ ??/ ??= /* // @model@ gibbs_core", "Lüfter\n故障 1\t%s😀7")
+    columns = Columns(names=("a\\", "é1", "#define"), categories=(None, ("", "007", "??)"), None))
+    write_driver(tmp_path, SENSOR, replace(sensor_model(), labels=Labels(labels), columns=columns))
+    driver = compiled_driver(tmp_path)
+
+    def texts(name, count):
+        return [text and text.decode() for text in (ctypes.c_char_p * count).in_dll(driver, f"gibbs_core_{name}")]
+
+    assert texts("labels", 3) == list(labels)
+    assert texts("columns", 5) == ["a\\", "é1", "é1", "é1", "#define"]
+    assert texts("categories", 5) == [None, b"", "007", "??)", None]
+    assert texts("positive_labels", 1) == [None]
+
+
+def test_the_tag_follows_the_encoder_and_labels_but_not_what_is_learned():
+    model = sensor_model()
+    others = [
+        replace(model, labels=Labels((0, 2, 1))),
+        replace(model, encoder=replace(model.encoder, cuts=model.encoder.cuts + 1)),
+    ]
+    assert len(set(map(model_tag, [None, model, *others]))) == 4
+    assert model_tag(replace(model, tallies=Tallies.zeros(model.settings))) == model_tag(model)
