@@ -70,7 +70,9 @@ class Labels:
 
     def of(self, classes: NDArray[np.int64]) -> NDArray[Any]:
         """The label of each class."""
-        return np.array(self.names)[classes]
+        # NumPy would round a mix of small whole numbers and those past 2^63 to floats.
+        huge = all(type(name) is int and 0 <= name < 1 << 64 for name in self.names) and int(max(self.names)) >> 63
+        return np.array(self.names, dtype=np.uint64 if huge else None)[classes]
 
 
 def same_labels(typed: Iterable[Label], labels: Iterable[Label]) -> bool:

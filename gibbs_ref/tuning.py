@@ -25,6 +25,8 @@ _VALIDATION_SAMPLES = 10_000
 _VALIDATION_CELLS = 1 << 27
 # The first stands unless another is clearly better.
 _MARGINS = (Settings.margin, 1.0, 4.0, 8.0, 16.0)
+# A narrow margin is met once the few samples of a rare class are right, and repeating them then changes nothing.
+_BALANCED_MARGINS = (*_MARGINS, 32.0, 64.0)
 # A class is rare if another has this many times its samples.
 _RARE_RATIO = 5
 _PAPER_FEATURES = 3
@@ -65,7 +67,7 @@ def new_model(
     if classes is None:
         labels = Labels.fit(labels_of(train), positive)
     else:
-        labels = Labels.among(np.array(list(classes)).tolist(), positive)
+        labels = Labels.among([np.asarray(label).item() for label in classes], positive)
     planes = check_range("planes", planes, 1, MAX_PLANES)
     perceptrons = check_range("perceptrons", perceptrons, 1, MAX_PERCEPTRONS)
     check_range("the values in a sample", train.x[0].size, 1, MAX_FEATURES)
@@ -180,6 +182,7 @@ def _best_for_margin(candidates: Sequence[Model], part: Samples, choose_margin: 
     best = candidates[winner]
     if not choose_margin:
         return best
-    votes, margins = _voted(best, part)[1], [replace(best.settings, margin=margin) for margin in _MARGINS]
+    tried = _BALANCED_MARGINS if best.settings.balanced else _MARGINS
+    votes, margins = _voted(best, part)[1], [replace(best.settings, margin=margin) for margin in tried]
     wrong = [wrong[winner], *(folds.mistakes(settings, votes) for settings in margins[1:])]
     return replace(best, settings=margins[clear_winner(wrong, shares)])

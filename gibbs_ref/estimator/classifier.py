@@ -219,7 +219,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             grid=shape.grid if shape else None,
             shift=model.schedule.shift,
         )
-        loaded.model_, loaded.classes_, loaded._warm_up = model, np.array(model.labels.names), None
+        loaded.model_, loaded.classes_, loaded._warm_up = model, model.labels.of(np.arange(settings.classes)), None
         loaded.n_features_in_ = len(model.columns) if model.columns else model.encoder.columns
         if model.columns and model.columns.names:
             loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
@@ -285,7 +285,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         model, x = self.model_, self._checked(X)
         if model.columns and is_frame(x):
             x = model.columns.transform(x)
-        elif model.columns and model.columns.width != self.n_features_in_:
+        elif model.columns and (any(model.columns.categories) or len(model.columns) != self.n_features_in_):
             raise InputError("the model learned from a table with text or unused columns, so X must be a DataFrame")
         else:
             x = check_array(x, estimator=self, input_name="X") if is_frame(x) else x

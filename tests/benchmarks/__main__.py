@@ -1,4 +1,4 @@
-"""Measure the parts that are named, or all, and write their tables into docs/performance.md."""
+"""Measure the parts that are named, or all, and write their tables into docs/performance.md or their own page."""
 
 import argparse
 import re
@@ -9,22 +9,23 @@ from filelock import FileLock
 from gibbs_ref.files import write_text
 from gibbs_sim.cache import cache_root
 
-from . import array, boards, mnist, plan, presets, reference, simulators
+from . import array, boards, mnist, plan, presets, reference, simulators, tables
 
 PAGE = Path(__file__).parents[2] / "docs/performance.md"
 PARTS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (mnist, simulators, array, presets, boards, plan, reference)
+    for module in (mnist, simulators, array, presets, boards, plan, reference, tables)
 }
 
 
 def publish(part, table):
+    path = getattr(PARTS.get(part), "PAGE", PAGE)
     cache_root().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_root() / "performance.lock"):
         place = rf"(<!-- make bench: {part} -->\n).*?(<!-- end -->)"
-        page, found = re.subn(place, lambda m: m[1] + table + m[2], PAGE.read_text(encoding="utf-8"), flags=re.S)
-        assert found == 1, f"{PAGE} has no place for the table {part}"
-        write_text(PAGE, page)
+        page, found = re.subn(place, lambda m: m[1] + table + m[2], path.read_text(encoding="utf-8"), flags=re.S)
+        assert found == 1, f"{path} has no place for the table {part}"
+        write_text(path, page)
 
 
 def main():
