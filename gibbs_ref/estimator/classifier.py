@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_random_
 
 from .. import jobs, shards
 from ..data import Columns, Samples, is_frame
+from ..data.cells import clean
 from ..engine import Prediction
 from ..errors import InputError
 from ..labels import Label
@@ -126,22 +127,14 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
                 check_discrete(labels, given := distinct(labels))
             self._start(x, labels, given, getattr(y, "name", None))
             self._note_columns(X)
-            empty = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
-            warm_up = empty.after(x, labels, self.model_.training_classes(self._samples(x, labels)))
+            nothing = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
+            self._warm_up = nothing.after(x, labels, self.model_.labels.known_classes(self._renamed(labels)))
+        elif given is not None and self.model_.labels.positive is None and set(given) != set(self.classes_):
+            raise InputError(f"classes is {given.tolist()}, and the model has {self.classes_.tolist()}")
         else:
-            if given is not None and self.model_.labels.positive is None and set(given) != set(self.classes_):
-                raise InputError(f"classes is {given.tolist()}, and the model has {self.classes_.tolist()}")
-            samples = self._samples(x, labels)
-            if not (before := self._warm_up) or not before.matches(x):
-                self.model_, self._warm_up = jobs.learn(self.model_, samples, *self._workers()), None
-                return self
-            warm_up = before.after(x, labels, self.model_.training_classes(samples))
-            if warm_up.has_outgrown(before):
-                label = self.model_.columns.label if self.model_.columns else None
-                self._start(*warm_up.joined(), self._all_labels, label)
-            else:
-                self.model_ = jobs.learn(self.model_, samples, *self._workers())
-        self._warm_up = None if warm_up.is_over else warm_up
+            self._go_on(X, labels)
+        if self._warm_up and self._warm_up.is_over:
+            self._warm_up = None
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -243,7 +236,8 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         workers, names, columns = self._workers(), tuple(storable(classes)), None
         if is_frame(x):
             # With the labels' name, the command finds them in a table. A feature of that name stays a feature.
-            columns = Columns.from_frame(x, label=label if isinstance(label, str) and label not in x else None)
+            is_free = isinstance(label, str) and clean(label) not in {clean(str(name)) for name in x.columns}
+            columns = Columns.from_frame(x, label=str(label) if is_free else None)
             columns = replace(columns, text_labels=isinstance(names[0], str))
         samples = Samples.checked(columns.transform(x) if columns else x, renamed(y, classes, names), columns=columns)
         if self.engine == "float" and self.encoder not in ("auto", "float"):
@@ -260,6 +254,17 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes if self.positive is None else np.array(model.labels.names)
         self._all_labels = classes
 
+    def _go_on(self, X: Any, y: NDArray[Any]) -> None:
+        """Learn a later batch. During the warm-up, that may mean starting again from all batches."""
+        x, before, after, model = self._checked(X), self._warm_up, None, self.model_
+        if before and before.matches(x) and len(x) == len(y):
+            after = before.after(x, y, model.labels.known_classes(self._renamed(y)))
+        if before and after and after.has_outgrown(before):
+            self._start(*after.joined(), self._all_labels, model.columns.label if model.columns else None)
+        else:
+            self.model_ = jobs.learn(model, self._samples(X, y), *self._workers())
+        self._warm_up = after
+
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
@@ -275,7 +280,9 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         return X if is_frame(X) else check_array(X, allow_nd=True, estimator=self, input_name="X")
 
     def _note_columns(self, X: Any) -> None:
-        validate_data(self, X, skip_check_array=True)
+        # scikit-learn refuses a mix of text and numbers as names, which the model's columns can match.
+        mixed = is_frame(X) and not all(type(name) is str for name in X.columns)
+        validate_data(self, np.empty((0, X.shape[1])) if mixed else X, skip_check_array=True)
         if not is_frame(X):
             self.n_features_in_ = self.model_.encoder.columns
 
@@ -291,8 +298,10 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             x = check_array(x, estimator=self, input_name="X") if is_frame(x) else x
             if x.ndim == 2:
                 validate_data(self, X, reset=False, skip_check_array=True)
-        if y is not None:
-            classes = self.classes_ if model.labels.positive is None else distinct(y)
-            names = model.labels.names if model.labels.positive is None else tuple(storable(classes))
-            y = renamed(y, classes, names)
-        return Samples.checked(x, y)
+        return Samples.checked(x, None if y is None else self._renamed(y))
+
+    def _renamed(self, y: NDArray[Any]) -> NDArray[Any]:
+        """The labels as the model knows them."""
+        if self.model_.labels.positive is None:
+            return renamed(y, self.classes_, self.model_.labels.names)
+        return renamed(y, found := distinct(y), tuple(storable(found)))

@@ -127,6 +127,13 @@ def test_a_frame_of_numbers_gives_the_model_of_its_array():
     assert not hasattr(fitted.fit(X, Y), "feature_names_in_")
 
 
+def test_a_feature_may_have_any_name_even_that_of_the_labels():
+    frame = pd.DataFrame(X[:, :3], columns=[7, "x", "y"])
+    fitted = quick().fit(frame, pd.Series(Y, name="y"))
+    assert (fitted.model_.columns.names, fitted.model_.columns.label) == (("7", "x", "y"), None)
+    assert np.array_equal(fitted.predict(frame[["y", 7, "x"]]), quick().fit(X[:, :3], Y).predict(X[:, :3]))
+
+
 def test_convolutional_perceptrons_take_images():
     data = load_data("digits")
     fitted = GibbsClassifier(576, rule="margin", convolutional=True, encoder="threshold", margin=2, epochs=4)
