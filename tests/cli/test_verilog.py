@@ -1,16 +1,73 @@
-"""gibbs verilog."""
+"""gibbs verilog, and --model for it and for gibbs synth."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from gibbs_hw.registers import Register
-from small_cores import core_options
+import pytest
+
+from gibbs_hw import PRESETS, synth
+from gibbs_hw.board import bitstream
+from gibbs_hw.devices import Resources
+from gibbs_hw.registers import present
+from gibbs_ref import Tallies, save_model
+from gibbs_ref.labels import Labels
+from small_cores import CORES, core_options
+from soc.models import sensor_model
 
 
-def test_it_writes_the_named_core_and_its_registers(gibbs):
+def test_it_writes_the_named_core_and_what_goes_with_it(gibbs):
     files = gibbs("verilog", "-o", "new/folder", "--name=sorter", *core_options("single"), "--json").facts["files"]
     assert sorted(map(Path, files)) == sorted(Path("new/folder").iterdir())
+    assert {Path(file).name.removeprefix("sorter") for file in files} == {".v", "_tb.v", ".h", ".c", ".core", ".md"}
+    assert not any("gibbs_core" in Path(file).read_text(encoding="utf-8").lower() for file in files)
     modules = re.findall(r"^module \\?([\w.]+)", Path("new/folder/sorter.v").read_text(), re.MULTILINE)
     assert "sorter" in modules and all(module.startswith("sorter") for module in modules)
-    table = Path("new/folder/sorter.md").read_text()
-    assert all(f"| 0x{register.address:02X} | `{register.name}` |" in table for register in Register)
+    page = Path("new/folder/sorter.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| 0x\w+ \| `(\w+)` \| [a-z]", page, re.MULTILINE) == [
+        r.name for r in present(CORES["single"])
+    ]
+    assert "| `s_axi_awaddr` | in | 12 |" in page and "| `irq` | out | 1 |" in page and "| 3 | VOTES |" in page
+    assert "| RELEARN |" not in page
+
+
+def test_the_core_is_sized_to_its_model(gibbs):
+    save_model(sensor_model(), Path("model.npz"))
+    outcome = gibbs("verilog", "-o", "core", "--model", "model.npz", "--lanes", 1, "--word-bits", 2)
+    assert "5 features, 2 planes, 13 perceptrons, 3 classes" in outcome.out and "from 30 samples" in outcome.out
+    assert "gibbs_core_encode" in Path("core/gibbs_core.c").read_text()
+
+
+@pytest.mark.parametrize("command", ["verilog", "synth"])
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--model", "model.npz", "--max-classes", 2], "raise --max-classes"),
+        (["--model", "model.npz", "--preset", "conv"], "dense perceptrons"),
+        (["--model", "float.npz"], "--engine float"),
+        (["--model", "missing.npz"], "missing.npz"),
+    ],
+)
+def test_a_model_that_the_core_cannot_hold(gibbs, command, arguments, cause):
+    save_model(sensor_model(), Path("model.npz"))
+    if "float.npz" in arguments:
+        gibbs("fit", "gaussian:4,20", "--engine", "float", "--perceptrons", 4, "-o", "float.npz")
+    outcome = gibbs(command, "-o", "core", *arguments)
+    assert (outcome.status, cause in outcome.err, Path("core").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("target", "source"), [(["--lanes", 1, "--word-bits", 2], "design.v"), (["--board", "icebreaker"], "board.v")]
+)
+def test_synthesis_is_given_the_model(gibbs, monkeypatch, target, source):
+    model = sensor_model()
+    settings = replace(model.settings, classes=PRESETS["tiny"].max_classes + 1)
+    tallies = Tallies.zeros(settings)
+    tallies.counts[-1], tallies.fires[-1, -1] = 0xABCDEF, 0xABCDEE
+    save_model(replace(model, settings=settings, tallies=tallies, labels=Labels(tuple("abcde"))), Path("model.npz"))
+    too_much = Resources(lut4=10**6, ff=10**3, bram=0, dsp=0)
+    for module in (synth, bitstream):
+        monkeypatch.setattr(module, "run_synthesis", lambda *arguments: too_much)
+    assert gibbs("synth", "--model", "model.npz", "--no-route", "-o", "out", *target).status == 1
+    verilog = Path("out", synth.WORK_FOLDER, source).read_text()
+    assert "'habcdef;" in verilog and "'habcdee;" in verilog

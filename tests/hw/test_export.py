@@ -1,18 +1,21 @@
 """The exported Verilog."""
 
+import errno
 import os
 import re
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
-import gibbs_hw
-from gibbs_hw.export import core_verilog
-from gibbs_ref import InputError
+from gibbs_cli import options
+from gibbs_hw.export import core_verilog, export_core
+from gibbs_ref import InputError, save_model
 from gibbs_sim.verilator import find_verilator
-from small_cores import CORES, core_options, verilog_of
+from small_cores import CORES, verilog_of
+from soc.models import CAMERA, SENSOR, camera_model, sensor_model
 
 
 def test_two_exports_compile_together_as_verilog_2005(tmp_path):
@@ -24,19 +27,73 @@ def test_two_exports_compile_together_as_verilog_2005(tmp_path):
     assert finished.returncode == 0, finished.stderr
 
 
+@pytest.mark.parametrize("name", ["single", "odd", "convolutional"])
+def test_it_lints_clean_with_every_warning_on(name, tmp_path):
+    verilog = verilog_of(name) if name in CORES else core_verilog(CAMERA, model=camera_model())
+    (tmp_path / "gibbs_core.v").write_text(verilog)
+    finished = find_verilator().run("--lint-only", "-Wall", "gibbs_core.v", cwd=tmp_path)
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_the_waivers_end_with_the_file(tmp_path):
+    user = "module user(input [1:0] a, output b); assign b = a; endmodule\n"
+    (tmp_path / "both.v").write_text(verilog_of("single") + user)
+    assert "WIDTH" in find_verilator().run("--lint-only", "--top-module", "user", "both.v", cwd=tmp_path).stderr
+
+
 def test_the_export_is_the_same_in_another_process_and_names_no_path(tmp_path):
-    command = [sys.executable, "-m", "gibbs_cli", "verilog", "-o", tmp_path, *core_options("single")]
-    subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": "12345"}, check=True, timeout=600)
-    text = (tmp_path / "gibbs_core.v").read_text()
-    assert text == verilog_of("single")
-    assert str(Path(gibbs_hw.__file__).parent) not in text and ".py" not in text
+    save_model(sensor_model(), tmp_path / "model.npz")
+    command = [sys.executable, "-m", "gibbs_cli", "verilog", "-o", "theirs", "--model", "model.npz"]
+    environment = os.environ | {"PYTHONHASHSEED": "12345"}
+    subprocess.run(
+        [*command, *options.core_options(asdict(SENSOR))], cwd=tmp_path, env=environment, check=True, timeout=600
+    )
+    for file in export_core(SENSOR, tmp_path / "ours", model=sensor_model()):
+        assert file.read_bytes() == (tmp_path / "theirs" / file.name).read_bytes()
+        assert not re.search(r"/\w+/\w+/|\.py\b|@\w+@", file.read_text(encoding="utf-8"))
+
+
+def _contents(folder):
+    return {file.name: file.is_file() and file.read_bytes() for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("obstacle", ["folder", "own file", "full disk"])
+def test_a_failed_export_changes_no_file(obstacle, tmp_path, monkeypatch):
+    export_core(CORES["single"], tmp_path)
+    last = tmp_path / "gibbs_core.core"
+    if obstacle == "folder":
+        last.unlink()
+        last.mkdir()
+    elif obstacle == "own file":
+        (tmp_path / "gibbs_core.c").write_text("int main(void) { return 0; }")
+    else:
+        real_open, drafts = Path.open, []
+
+        def open_until_full(path, mode="r", *arguments, **keywords):
+            drafts.extend([path] * (mode == "xb"))
+            if len(drafts) == 6 and mode == "xb":
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return real_open(path, mode, *arguments, **keywords)
+
+        monkeypatch.setattr(Path, "open", open_until_full)
+    before = _contents(tmp_path)
+    with pytest.raises(InputError, match=r"gibbs_core\.c"):
+        export_core(CORES["odd"], tmp_path)
+    assert _contents(tmp_path) == before
+
+
+def test_a_later_export_replaces_an_earlier_one(tmp_path):
+    export_core(CORES["single"], tmp_path)
+    export_core(CORES["odd"], tmp_path)
+    assert (tmp_path / "gibbs_core.v").read_text() == verilog_of("odd")
+    assert "#define GIBBS_CORE_MAX_FEATURES 80u" in (tmp_path / "gibbs_core.h").read_text()
 
 
 def test_ports_have_the_names_that_vendor_tools_infer():
     ports = re.search(r"^module gibbs_core\((.*?)\);", verilog_of("single"), re.MULTILINE | re.DOTALL)[1]
     lite = "awaddr awvalid awready wdata wstrb wvalid wready bresp bvalid bready araddr arvalid arready rdata rresp"
     assert set(re.findall(r"\w+", ports)) == {
-        *("aclk", "aresetn", "s_axi_rvalid", "s_axi_rready"),
+        *("aclk", "aresetn", "irq", "s_axi_rvalid", "s_axi_rready"),
         *(f"{bus}_{name}" for bus in ("s_axis", "m_axis") for name in ("tdata", "tlast", "tvalid", "tready")),
         *(f"s_axi_{name}" for name in lite.split()),
     }

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gibbs_ref import Convolution, Learner, Model, Settings
 from gibbs_ref.spec import FILTER_STEP, THRESHOLD_BITS
@@ -25,13 +26,15 @@ from ..registers import (
 from ..spec import CoreSpec
 from ..timing import longest_wait
 from .core_file import core_ports
-from .script import Script
+from .script import Codes, Script
 from .template import filled
 
 _SAMPLES_A_CLASS = 2
 _TABLE_ENTRIES = 6
 # Enough to start a second word and a second group of lanes, and leave them partly empty.
 _OVERHANG = 3
+# Most commands sweep all the rows that are built in, whatever is in use. Past this many, only CONFIGURE is run.
+_MOST_ROWS_TO_SWEEP = 2048
 
 
 def testbench(core: CoreSpec, name: str, model: Model | None) -> str:
@@ -81,6 +84,10 @@ def _short_settings(core: CoreSpec) -> Settings:
     return Settings(**common, **sizes)  # type: ignore[arg-type]
 
 
+def _runs_every_command(core: CoreSpec) -> bool:
+    return core.max_classes * core.max_rows <= _MOST_ROWS_TO_SWEEP
+
+
 def _wake_up(script: Script, model: Model | None) -> None:
     if model:
         script.section("With no register written, the core predicts as its model does.")
@@ -100,25 +107,32 @@ def _gibbs_rule(script: Script, settings: Settings) -> None:
     script.section("Smaller sizes.")
     script.configure(settings)
     if settings.convolution:
-        _find_thresholds(script)
+        script.reference.calibrate(images := script.samples(2))
+        if _runs_every_command(script.core):
+            _bisect(script, images)
+        else:
+            _write_thresholds(script, script.reference.read_thresholds())
     script.votes(script.samples(1))
-    script.section("The gibbs rule, class by class. The first prediction comes while classes are unseen.")
-    for label in range(settings.classes):
-        script.learn(script.samples(_SAMPLES_A_CLASS + label), np.full(_SAMPLES_A_CLASS + label, label))
-        if label == 0:
-            script.predict(script.samples(1))
+    script.section("The gibbs rule, class by class, while the last class is still unseen.")
+    for label in range(settings.classes - 1):
+        samples = _SAMPLES_A_CLASS + 1 + label
+        script.learn(script.samples(samples), np.full(samples, label))
+    if _runs_every_command(script.core):
+        script.reference.halve()
+        script.run(Command.HALVE)
     script.predict(script.samples(3))
     _check_state(script)
-    script.section("Halved tallies.")
-    script.reference.halve()
-    script.run(Command.HALVE)
-    script.predict(script.samples(1))
 
 
-def _find_thresholds(script: Script) -> None:
+def _write_thresholds(script: Script, thresholds: NDArray[np.int64]) -> None:
+    script.reference.write_thresholds(thresholds)
+    script.point_at(0)
+    for threshold in thresholds:
+        script.write(Register.THRESHOLD, threshold)
+
+
+def _bisect(script: Script, images: Codes) -> None:
     script.section("The filters' thresholds, by bisection.")
-    images = script.samples(2)
-    script.reference.calibrate(images)
     for _ in range(THRESHOLD_BITS):
         script.send(Opcode.SURVEY, images)
         script.run(Command.BISECT)
@@ -128,16 +142,17 @@ def _find_thresholds(script: Script) -> None:
 def _check_state(script: Script) -> None:
     script.wait_until_idle()
     tallies, weights = script.reference.read_tallies(), script.reference.read_weights()
-    script.expect_table(Register.COUNT, 1, tallies.counts[1:2])
-    script.expect_table(Register.TALLY, 1, tallies.fires[1, :_TABLE_ENTRIES])
-    script.expect_table(Register.WEIGHT, 1, weights[1, :_TABLE_ENTRIES])
+    label = int(np.flatnonzero(tallies.counts)[-1])
+    script.expect_table(Register.COUNT, label, [tallies.counts[label]])
+    script.expect_table(Register.TALLY, label, tallies.fires[label, :_TABLE_ENTRIES])
+    script.expect_table(Register.WEIGHT, label, weights[label, :_TABLE_ENTRIES])
 
 
 def _mailbox_and_interrupts(script: Script) -> None:
-    script.section("Frames through the registers. A result raises irq until it is taken.")
+    script.section("The last class, through the registers. A result raises irq until it is taken.")
     script.wait_until_idle()
     script.use_mailbox(True)
-    script.learn(script.samples(1), np.array([1]))
+    script.learn(script.samples(_SAMPLES_A_CLASS), np.full(_SAMPLES_A_CLASS, script.reference.settings.classes - 1))
     script.expect_irq(0)
     script.send(Opcode.PREDICT, codes := script.samples(1))
     script.expect_irq(1)
@@ -157,23 +172,23 @@ def _mailbox_and_interrupts(script: Script) -> None:
 
 
 def _margin_rule(script: Script, settings: Settings) -> None:
-    script.section("The margin rule: two passes, each with a snapshot, and then their mean.")
+    script.section("The margin rule: two passes.")
     thresholds = script.reference.read_thresholds() if settings.convolution else None
     script.configure(settings)
     if thresholds is not None:
-        script.reference.write_thresholds(thresholds)
-        script.point_at(0)
-        for threshold in thresholds:
-            script.write(Register.THRESHOLD, threshold)
+        _write_thresholds(script, thresholds)
     classes = np.tile(np.arange(settings.classes), _SAMPLES_A_CLASS)
     codes = script.samples(len(classes))
     for again in (False, True):
         script.learn(codes, classes, again=again)
-        script.reference.snapshot()
-        script.run(Command.SNAPSHOT)
-    script.expect(Register.SNAPSHOTS, 2)
+        if _runs_every_command(script.core):
+            script.reference.snapshot()
+            script.run(Command.SNAPSHOT)
     _check_state(script)
-    script.reference.average()
-    script.run(Command.AVERAGE)
+    if snapshots := script.reference.read_tallies().snapshots:
+        script.section("The mean of their snapshots.")
+        script.expect(Register.SNAPSHOTS, snapshots)
+        script.reference.average()
+        script.run(Command.AVERAGE)
     script.predict(codes[:3])
     script.wait_until_idle()
