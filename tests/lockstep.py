@@ -6,7 +6,7 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from gibbs_ref import ReferenceEngine, Tallies
-from gibbs_sim.benches.stimulus import BETAS, extreme_samples, random_samples, random_tallies
+from gibbs_sim.benches.stimulus import BETAS, MARGIN_BETAS, extreme_samples, random_samples, random_tallies
 
 
 def loaded_reference(settings, tallies=None):
@@ -18,7 +18,13 @@ def loaded_reference(settings, tallies=None):
 
 def _answers(engine, samples):
     tallies, prediction = engine.read_tallies(), engine.predict(samples)
-    return {"votes": engine.votes(samples), **vars(tallies), "weights": engine.read_weights(), **vars(prediction)}
+    answers = {"thresholds": engine.read_thresholds()} if engine.settings.convolution else {}
+    return answers | {
+        "votes": engine.votes(samples),
+        **vars(tallies),
+        "weights": engine.read_weights(),
+        **vars(prediction),
+    }
 
 
 def assert_same_answers(chip, reference, samples):
@@ -32,16 +38,31 @@ def exercise(chip, settings, rng):
     reference = loaded_reference(settings)
     chip.configure(settings)
     samples = np.concatenate([extreme_samples(settings), random_samples(settings, rng, 8)])
-    weights = rng.choice([0, 1, 100, 255], (settings.classes, settings.perceptrons))
     classes, tallies = rng.integers(settings.classes, size=len(samples)), random_tallies(settings, rng)
-    for step in [
+    steps = [methodcaller("calibrate", samples[3:])] if settings.convolution else []
+    steps += [
         methodcaller("learn", samples[:0], classes[:0]),
         methodcaller("learn", samples, classes),
         methodcaller("write_tallies", tallies),
-        methodcaller("write_weights", weights),
-        methodcaller("set_beta", rng.choice(BETAS), balanced=not settings.balanced),
-        methodcaller("halve"),
-    ]:
+    ]
+    if settings.margin_rule:
+        steps += [
+            methodcaller("learn", samples, classes),
+            methodcaller("snapshot"),
+            methodcaller("relearn", samples[::-1], classes),
+            methodcaller("set_beta", rng.choice(MARGIN_BETAS)),
+            methodcaller("average"),
+        ]
+    else:
+        steps += [
+            methodcaller("write_weights", rng.choice([0, 1, 100, 255], (settings.classes, settings.perceptrons))),
+            methodcaller("set_beta", rng.choice(BETAS), balanced=not settings.balanced),
+            methodcaller("halve"),
+        ]
+    if settings.convolution:
+        pixels = settings.convolution.patch**2
+        steps.append(methodcaller("write_thresholds", rng.choice([0, pixels - 1, pixels, 63], settings.filters)))
+    for step in steps:
         step(chip)
         step(reference)
         assert_same_answers(chip, reference, samples[2:6])

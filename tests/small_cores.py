@@ -15,12 +15,12 @@ def _core(features, planes, perceptrons, classes, **parallelism):
 
 
 CORES = {
-    # One of everything that can be one.
-    "single": _core(4, 1, 1, 2, lanes=1, word_bits=1, votes_per_cycle=1),
+    # One of everything that can be one, and one rule.
+    "single": _core(4, 1, 1, 2, lanes=1, word_bits=1, votes_per_cycle=1, margin_rule=False),
     # Nothing is a power of two, and a word is wider than a beat.
     "odd": _core(80, 3, 15, 3, lanes=6, word_bits=37, votes_per_cycle=2),
-    # The most planes, with a power of two for features, and votes that need a second beat.
-    "narrow": _core(16, 8, 35, 3, lanes=5, word_bits=7, votes_per_cycle=1),
+    # The most planes, with a power of two for features, and votes that need a second beat. One rule.
+    "narrow": _core(16, 8, 35, 3, lanes=5, word_bits=7, votes_per_cycle=1, margin_rule=False),
     # All powers of two. It holds the digits.
     "even": _core(64, 4, 64, 10, lanes=8, word_bits=16, votes_per_cycle=8),
     # Words of whole beats, as in the presets, and the most votes a cycle.
@@ -28,13 +28,20 @@ CORES = {
     # Its memories are deep enough to be split into banks. It holds MNIST.
     "deep": _core(784, 3, 1030, 3, lanes=35, word_bits=6, votes_per_cycle=1),
 }
+CONV_CORES = {
+    # Lines of two beats, an odd word, and a second bank of lanes that is not full. It holds MNIST.
+    "pictures": CoreSpec(max_side=35, max_perceptrons=600, lanes=18, word_bits=49, votes_per_cycle=4),
+    # An even word, and one lane, so that every image takes many groups.
+    "stamps": CoreSpec(max_side=5, max_perceptrons=64, max_classes=3, lanes=1, word_bits=4, votes_per_cycle=2),
+}
+EVERY_CORE = CORES | CONV_CORES
 
 
 @cache
 def verilog_of(name):
-    return core_verilog(CORES[name])
+    return core_verilog(EVERY_CORE[name])
 
 
 def core_options(name):
     """The options of the command that ask for this core."""
-    return options.core_options(asdict(CORES[name]))
+    return options.core_options(asdict(EVERY_CORE[name]))

@@ -1,13 +1,17 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..options import add_core, add_target, positive_int
+from ..options import add_core, add_rule, add_target, core_options, positive_int
 from ..output import DONE, FAILED, report
+
+if TYPE_CHECKING:
+    from gibbs_ref import Settings
 
 HELP = "estimate a core's size and speed, without synthesis"
 
 _IN_USE = ("features", "planes", "perceptrons", "classes")
+_IMAGE_SIZES = ("height", "width", "patch", "grid")
 _PARALLELISM = ("lanes", "word_bits", "votes_per_cycle")
 
 
@@ -18,6 +22,15 @@ def _positive_number(text: str) -> float:
     except ValueError:
         pass
     raise ArgumentTypeError(f"needs a number from 0.001 to 1e12, not {text!r}")
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= (number := float(text)) <= 1:
+            return number
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"needs a number from 0 to 1, not {text!r}")
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -31,16 +44,53 @@ def add_options(parser: ArgumentParser) -> None:
     group.add_argument("--model", type=Path, help="take them from this model")
     for size in _IN_USE:
         group.add_argument(f"--{size}", type=positive_int, metavar="N")
+    for size in _IMAGE_SIZES:
+        group.add_argument(f"--{size}", type=positive_int, metavar="N", help="of convolutional perceptrons")
+    add_rule(group)
+    meaning = "of samples that the margin rule corrects (default: 0.15)"
+    group.add_argument("--hard-share", type=_share, metavar="SHARE", help=meaning)
     add_core(parser)
 
 
+def _settings(options: Namespace) -> tuple["Settings", bool]:
+    """What is in use, and whether any size was given."""
+    from dataclasses import replace
+
+    from gibbs_hw import PRESETS
+    from gibbs_hw.registers import reset_settings
+    from gibbs_ref import Convolution, InputError, load_model
+
+    from ..choices import chosen_core
+
+    given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
+    image = {size: value for size in _IMAGE_SIZES if (value := getattr(options, size)) is not None}
+    if options.model is None:
+        # An image's size asks for convolutional perceptrons, as --max-side does.
+        core = PRESETS["conv"] if image and not (options.preset or options.max_side) else chosen_core(options)
+        rule = "margin" if core.convolutional and core.margin_rule and options.margin_rule is not False else "gibbs"
+        settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": core.max_patch}
+    elif (model := load_model(options.model)).is_float:
+        raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")
+    else:
+        settings, kept = model.settings, {}
+
+    sized = bool(given or image or options.model)
+    if shape := settings.convolution:
+        sizes = (vars(shape) if options.model else {"height": shape.height, "width": shape.width}) | kept | image
+        most = given.get("perceptrons", settings.perceptrons if options.model else core.max_perceptrons)
+        shape = Convolution.suiting(perceptrons=most, **sizes)
+        given = {"features": shape.height * shape.width, **given, "perceptrons": shape.usable(most)}
+    elif image:
+        raise InputError(f"--{next(iter(image))} is a size of convolutional perceptrons only (use --preset conv)")
+    return replace(settings, **given, rule=options.rule or settings.rule, convolution=shape), sized
+
+
 def run(options: Namespace) -> int:
-    from dataclasses import asdict, replace
+    from dataclasses import asdict
 
     from gibbs_hw.devices import find_board, find_device
     from gibbs_hw.plan import plan, plan_for_rate
-    from gibbs_hw.registers import reset_settings
-    from gibbs_ref import InputError, load_model
+    from gibbs_hw.timing import USUAL_HARD_SHARE
 
     from ..choices import chosen_core
     from ..facts import describe_core, resource_rows
@@ -49,21 +99,15 @@ def run(options: Namespace) -> int:
     target = board or (None if options.device is None else find_device(options.device))
     if board:
         options.preset = options.preset or board.preset
-    given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
-    if options.model is None:
-        settings = replace(reset_settings(chosen_core(options)), **given)
-        core = chosen_core(options, settings if given else None)
-    elif (model := load_model(options.model)).is_float:
-        raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")
-    else:
-        settings = replace(model.settings, **given)
-        core = chosen_core(options, settings)
+    settings, sized = _settings(options)
+    core = chosen_core(options, settings if sized else None)
+    hard_share = USUAL_HARD_SHARE if options.hard_share is None else options.hard_share
 
     if options.rate is None:
-        result = plan(core, settings, target, options.mhz)
+        result = plan(core, settings, target, options.mhz, hard_share)
     else:
         fixed = {size: value for size in _PARALLELISM if (value := getattr(options, size)) is not None}
-        result = plan_for_rate(core, settings, target, options.rate, options.mhz, **fixed)
+        result = plan_for_rate(core, settings, target, options.rate, options.mhz, hard_share, **fixed)
 
     facts: dict[str, Any] = {
         "device": result.device.name,
@@ -74,14 +118,16 @@ def run(options: Namespace) -> int:
         "learn_cycles_per_sample": result.learn_cycles,
         "predict_cycles_per_sample": result.predict_cycles,
         "core": asdict(result.core),
+        "rule": settings.rule,
         "clock_mhz": result.clock_mhz,
         "samples_per_second": result.samples_per_second,
     }
     known = {"logic_cells": result.logic_cells, "problem": result.problem}
     rows = {
         "core": describe_core(result.core),
-        "options": " ".join(f"--{size.replace('_', '-')} {value}" for size, value in facts["core"].items()),
+        "options": " ".join(core_options(facts["core"])).replace("=", " "),
         "in use": ", ".join(f"{getattr(settings, size)} {size}" for size in _IN_USE),
+        "rule": f"margin, with {hard_share:.0%} of the samples hard" if settings.margin_rule else None,
         "device": result.device.name + (f" on {board.name}, with the UART bridge" if board else ""),
         **{
             title: f"about {text}"

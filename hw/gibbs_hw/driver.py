@@ -131,7 +131,8 @@ class Driver(Engine):
         return frames.parse_votes(self.settings, self._exchange(Opcode.VOTES, checked_samples(self.settings, samples)))
 
     def halve(self) -> None:
-        check_rule(self.settings, "gibbs", "halving")
+        if self._settings:
+            check_rule(self._settings, "gibbs", "halving")
         self._run(Command.HALVE)
 
     def read_counts(self) -> NDArray[np.int64]:

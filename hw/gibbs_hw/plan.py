@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gibbs_ref import InputError, Settings
+from gibbs_ref.spec import FILTER_STEP
 
 from .devices import DEFAULT_DEVICES, ECP5, Board, Device, Resources, describe_excess, first_that_holds
 from .estimate import can_estimate, estimate, logic_cells, with_bridge
 from .frames import BEAT_BITS
 from .spec import MAX_LANES, MAX_VOTES_PER_CYCLE, MAX_WORD_BITS, CoreSpec, ceil_div
-from .timing import cycles_per_sample
+from .timing import USUAL_HARD_SHARE, cycles_per_sample
 
 # The clock rates that the presets meet on their own devices.
 _ECP5_MHZ, _ICE40_MHZ = 100, 24
@@ -42,8 +43,14 @@ def _clock_mhz(target: Board | Device | None) -> float:
     return _ECP5_MHZ if target is None or target.family is ECP5 else _ICE40_MHZ
 
 
-def plan(core: CoreSpec, settings: Settings, target: Board | Device | None, clock_mhz: float | None = None) -> Plan:
-    """Without a target, take the device that `synthesise` would."""
+def plan(
+    core: CoreSpec,
+    settings: Settings,
+    target: Board | Device | None,
+    clock_mhz: float | None = None,
+    hard_share: float = USUAL_HARD_SHARE,
+) -> Plan:
+    """Without a target, take the device that `synthesise` would. `hard_share` is as in `cycles_per_sample`."""
     core.check_holds(settings)
     devices = DEFAULT_DEVICES if target is None else (target.device if isinstance(target, Board) else target,)
     if not can_estimate(devices[0].family):
@@ -53,7 +60,9 @@ def plan(core: CoreSpec, settings: Settings, target: Board | Device | None, cloc
         used = with_bridge(used, target)
     device = first_that_holds(used, devices)
     cells = logic_cells(used) if device.family.shares_cells else None
-    learn, predict = (cycles_per_sample(core, settings, predicting=predicting) for predicting in (False, True))
+    learn, predict = (
+        cycles_per_sample(core, settings, predicting=predicting, hard_share=hard_share) for predicting in (False, True)
+    )
     problem = describe_excess(used, device, cells) or None
     return Plan(core, device, used, cells, clock_mhz or _clock_mhz(target), learn, predict, problem)
 
@@ -64,6 +73,7 @@ def plan_for_rate(
     target: Board | Device | None,
     rate: float,
     clock_mhz: float | None = None,
+    hard_share: float = USUAL_HARD_SHARE,
     **fixed: int,
 ) -> Plan:
     """The fewest lanes × word bits that reach `rate` and fit, among arrays near the fewest LUTs. `fixed` sizes stay.
@@ -72,7 +82,8 @@ def plan_for_rate(
     """
     core.resized(**fixed)  # the sizes given must go together
     budget = (clock_mhz or _clock_mhz(target)) * 1e6 / rate
-    plans = [plan(found, settings, target, clock_mhz) for found in _candidates(core, settings, budget, fixed)]
+    found = _filter_arrays(core, settings, fixed) if core.convolutional else _candidates(core, settings, budget, fixed)
+    plans = [plan(candidate, settings, target, clock_mhz, hard_share) for candidate in found]
     fast_enough = [found for found in plans if found.samples_per_second >= rate]
     if fast_enough:
         choices = [found for found in fast_enough if found.problem is None] or fast_enough
@@ -93,6 +104,17 @@ def _candidates(core: CoreSpec, settings: Settings, budget: float, fixed: dict[s
                 )
             elif fixed["lanes"] % votes == 0:
                 yield replace(core, lanes=fixed["lanes"], word_bits=word_bits, votes_per_cycle=votes)
+
+
+def _filter_arrays(core: CoreSpec, settings: Settings, fixed: dict[str, int]) -> Iterator[CoreSpec]:
+    """For each number of groups and of votes a cycle, the convolutional core with the fewest lanes."""
+    all_votes = [1 << power for power in range(1, FILTER_STEP.bit_length())]
+    for votes in [fixed["votes_per_cycle"]] if "votes_per_cycle" in fixed else all_votes:
+        rows = settings.filters // votes
+        fewest = {min(ceil_div(rows, groups) * votes // 2, MAX_LANES) for groups in range(1, rows + 1)}
+        for lanes in [fixed["lanes"]] if "lanes" in fixed else sorted(fewest):
+            if 2 * lanes % votes == 0:
+                yield replace(core, lanes=lanes, votes_per_cycle=votes)
 
 
 def _fewest_lanes(core: CoreSpec, settings: Settings, budget: float) -> CoreSpec:

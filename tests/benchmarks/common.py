@@ -1,4 +1,8 @@
+import json
 import os
+import subprocess
+import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -12,6 +16,21 @@ LOGS = Path(__file__).parents[2] / "build/bench"
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+
+
+def mnist_folder():
+    if not (folder := os.environ.get("GIBBS_MNIST")):
+        print("Skipped: set GIBBS_MNIST to the folder of MNIST's IDX files")
+    return folder
+
+
+def run_gibbs(*arguments):
+    """The command's JSON object, and the seconds that it took."""
+    started = time.monotonic()
+    finished = subprocess.run(
+        [sys.executable, "-m", "gibbs_cli", *arguments, "--json"], stdout=subprocess.PIPE, check=True
+    )
+    return json.loads(finished.stdout), time.monotonic() - started
 
 
 def in_parallel(function, jobs):

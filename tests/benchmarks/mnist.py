@@ -1,20 +1,17 @@
-"""All of MNIST through the simulated `dense` core, beside the reference."""
+"""All of MNIST through the simulated `dense` and `conv` cores, beside the reference."""
 
-import json
-import os
-import subprocess
-import sys
-import time
+from .common import mnist_folder, run_gibbs, table
 
-from .common import table
-
-TASKS = {"ten digits": [], "even or odd": ["--positive", "0,2,4,6,8"]}
+_DENSE = ["--preset", "dense", "--perceptrons", "1024"]
+TASKS = {
+    "`dense`, ten digits": _DENSE,
+    "`dense`, even or odd": [*_DENSE, "--positive", "0,2,4,6,8"],
+    "`conv`, one pass": ["--preset", "conv", "--epochs", "1"],
+}
 
 
 def _row(folder, task):
-    command = [sys.executable, "-m", "gibbs_cli", "compare", folder, "--preset", "dense", "--perceptrons", "1024"]
-    started = time.monotonic()
-    facts = json.loads(subprocess.run([*command, *TASKS[task], "--json"], stdout=subprocess.PIPE, check=True).stdout)
+    facts, seconds = run_gibbs("compare", folder, *TASKS[task])
     return [
         task,
         f"{facts['train_samples']:,} / {facts['test_samples']:,}",
@@ -23,13 +20,12 @@ def _row(folder, task):
         f"{facts['learn_cycles_per_sample']:.1f} / {facts['predict_cycles_per_sample']:.1f}",
         f"{facts['array_utilisation']:.3f}",
         f"{facts['array_utilisation_without_padding']:.3f}",
-        f"{time.monotonic() - started:.0f}",
+        f"{seconds:.0f}",
     ]
 
 
 def measure():
-    if not (folder := os.environ.get("GIBBS_MNIST")):
-        print("Skipped: set GIBBS_MNIST to the folder of MNIST's IDX files")
+    if not (folder := mnist_folder()):
         return None
     header = ["task", "learned / predicted", "accuracy", "mismatches", "cycles a sample, learn / predict"]
     return table([*header, "array utilisation", "without padding", "seconds"], [_row(folder, task) for task in TASKS])

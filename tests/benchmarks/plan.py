@@ -13,9 +13,9 @@ from gibbs_sim import simulate
 from .common import in_parallel, simulated_cycles, table
 
 
-def _core(*sizes):
+def _core(*sizes, margin_rule=True):
     """Features, planes, perceptrons, classes, lanes, word bits, votes a cycle."""
-    return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, sizes, strict=True)))
+    return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, (*sizes, margin_rule, 0), strict=True)))
 
 
 _LEAST, _MIDDLE = _core(16, 2, 64, 2, 8, 8, 1), _core(200, 4, 400, 6, 12, 24, 4)

@@ -1,30 +1,71 @@
-"""Each preset, routed and simulated."""
+"""Each preset under each of its rules: accuracy, and the core routed and simulated."""
+
+import hashlib
+import json
+from dataclasses import asdict, replace
 
 from gibbs_hw import PRESETS
+from gibbs_hw.export import core_verilog
+from gibbs_hw.frames import Opcode
 from gibbs_hw.synth import synthesise
-from gibbs_ref import Settings
+from gibbs_ref import Dataset, Learner, Schedule, Tallies, load_data, new_model
+from gibbs_ref.learner import accuracy
 from gibbs_sim import simulate
 
-from .common import LOGS, in_parallel, simulated_cycles, table
+from .common import LOGS, in_parallel, mnist_folder, table
 
-WORK = {
-    "dense": ("ecp5-85f", "MNIST", Settings(features=784, perceptrons=1024, classes=10)),
-    "small": ("ecp5-25f", "digits", Settings(features=64, perceptrons=1024, classes=10)),
-    "tiny": ("ice40-up5k", "64 features", Settings(features=64, perceptrons=256, classes=4)),
-}
+DEVICES = {"conv": "ecp5-85f", "dense": "ecp5-85f", "small": "ecp5-25f", "tiny": "ice40-up5k"}
+WORK = [
+    ("conv", "margin", "MNIST", 4096),
+    ("conv", "gibbs", "MNIST", 4096),
+    ("dense", "margin", "MNIST", 4096),
+    ("dense", "gibbs", "MNIST", 4096),
+    ("dense", "gibbs", "MNIST", 1024),
+    ("small", "margin", "digits", 1024),
+    ("small", "gibbs", "digits", 1024),
+    ("tiny", "gibbs", "digits 0 to 3", 256),
+]
+SIMULATED_TRAIN, SIMULATED_TEST = 5000, 500
 
 
-def _row(preset):
-    device, data, settings = WORK[preset]
-    result = synthesise(PRESETS[preset], device, folder=LOGS / preset)
-    assert result.fits, result.problem
-    with simulate(PRESETS[preset]) as chip:
-        cycles = max(simulated_cycles(chip, settings))
-    used = [f"{amount:,}" for amount in vars(result.used).values()]
-    speed = f"{result.fmax_mhz:.1f}", f"{data}, n = {settings.perceptrons}", f"{cycles:.1f}"
-    return f"`{preset}`", device, *used, *speed, f"{result.fmax_mhz * 1e6 / cycles:,.0f}"
+def routed(preset):
+    """Routing takes up to an hour and always ends the same, so the result is kept for as long as the Verilog is."""
+    kept = LOGS / preset / f"{hashlib.sha256(core_verilog(PRESETS[preset]).encode()).hexdigest()}.json"
+    if not kept.exists():
+        result = synthesise(PRESETS[preset], DEVICES[preset], folder=LOGS / preset)
+        assert result.fits, result.problem
+        kept.write_text(json.dumps(asdict(result.used) | {"mhz": result.fmax_mhz}))
+    return json.loads(kept.read_text())
+
+
+def _data(name):
+    data = load_data(mnist_folder() if name == "MNIST" else "digits")
+    return Dataset(*(part.take(part.y < 4) for part in (data.train, data.test))) if name.endswith("3") else data
+
+
+def _learned(job):
+    """The accuracy on the reference, the perceptrons, and the simulated cycles to learn and to predict."""
+    preset, rule, name, perceptrons = job
+    data, core = _data(name), PRESETS[preset]
+    learner = Learner(new_model(data.train, rule=rule, perceptrons=perceptrons, convolutional=core.convolutional))
+    learner.learn(data.train)
+    model = learner.model()
+    with simulate(core) as chip:
+        first_pass = Learner(replace(model, tallies=Tallies.zeros(model.settings), schedule=Schedule(epochs=1)), chip)
+        first_pass.learn(data.train.take(slice(SIMULATED_TRAIN)))
+        first_pass.decide(data.test.take(slice(SIMULATED_TEST)))
+    cycles = [chip.cycles_per_sample(opcode) for opcode in (Opcode.LEARN, Opcode.PREDICT)]
+    return accuracy(model, learner.decide(data.test), data.test), model.settings.perceptrons, cycles
 
 
 def measure():
-    header = ["preset", "device", "LUT4", "flip-flops", "RAM blocks", "multipliers", "routed MHz"]
-    return table([*header, "work (4 planes)", "cycles a sample", "samples a second"], in_parallel(_row, WORK))
+    if not mnist_folder():
+        return None
+    cores, rows = dict(zip(DEVICES, in_parallel(routed, DEVICES), strict=True)), []
+    for (preset, rule, data, _), (score, perceptrons, cycles) in zip(WORK, in_parallel(_learned, WORK), strict=True):
+        *used, mhz = cores[preset].values()
+        work = f"`{preset}`", rule, f"{data}, n = {perceptrons}", f"{score:.4f}"
+        speed = " / ".join(f"{each:.1f}" for each in cycles), " / ".join(f"{mhz * 1e6 / each:,.0f}" for each in cycles)
+        rows.append([*work, DEVICES[preset], *(f"{amount:,}" for amount in used), f"{mhz:.1f}", *speed])
+    header = ["preset", "rule", "work", "accuracy", "device", "LUT4", "flip-flops", "RAM blocks", "multipliers"]
+    return table([*header, "routed MHz", "cycles a sample, learn / predict", "samples a second"], rows)

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from gibbs_cli.main import main
+from gibbs_cli.options import core_options
 from gibbs_hw import SerialLink
 
 DATA = "gaussian:8,30"
@@ -29,7 +30,7 @@ def complaint(capsys, *arguments):
 
 
 def test_compare_against_gibbs_board(core, capsys):
-    sizes = [f"--{size.replace('_', '-')}={value}" for size, value in vars(core).items()]
+    sizes = core_options(vars(core))
     command = [sys.executable, "-m", "gibbs_cli", "board", "--json", "--damage", "0.002", *sizes]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as board:
         try:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gibbs_hw.frames import Opcode, parse_predictions, parse_votes, reply_beats, sample_frames
-from gibbs_ref import Settings
+from gibbs_ref import Convolution, Settings
 
 SETTINGS = Settings(features=34, planes=2, perceptrons=33, classes=3)
 
@@ -17,7 +17,7 @@ def test_the_bytes_of_a_sample_frame():
 
 def test_opcodes_and_the_lengths_of_their_replies():
     replies = {(opcode.name, opcode.value): reply_beats(SETTINGS, opcode) for opcode in Opcode}
-    assert replies == {("LEARN", 1): 0, ("PREDICT", 2): 4, ("VOTES", 3): 2}
+    assert replies == {("LEARN", 1): 0, ("PREDICT", 2): 4, ("VOTES", 3): 2, ("RELEARN", 4): 0, ("SURVEY", 5): 0}
 
 
 def test_scores_are_signed_and_the_class_comes_last():
@@ -29,3 +29,11 @@ def test_scores_are_signed_and_the_class_comes_last():
 def test_votes_start_at_the_lowest_bit():
     votes = parse_votes(SETTINGS, np.array([[0x00000102, 0xFFFFFFFF]], dtype=np.uint32))
     assert np.flatnonzero(votes).tolist() == [1, 8, 32]
+
+
+def test_each_line_of_an_image_starts_a_beat():
+    shape = Convolution(height=2, width=33, patch=1, grid=1)
+    settings = Settings(features=66, planes=1, perceptrons=16, convolution=shape)
+    image = np.zeros((1, 2, 33), dtype=np.uint8)
+    image[0, 0, [0, 32]] = image[0, 1, [1, 31]] = 1
+    assert sample_frames(settings, Opcode.SURVEY, image.reshape(1, -1)).tolist() == [[5, 1, 1, 0x80000002, 0]]

@@ -120,7 +120,7 @@ def test_overflow_names_the_samples_learned_and_halving_restarts(rng):
         assert_same_answers(chip, reference, samples)
 
 
-@pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)
+@pytest.mark.parametrize("opcode", [Opcode.LEARN, Opcode.PREDICT, Opcode.VOTES], ids=lambda opcode: opcode.name)
 def test_the_cycle_counter_agrees_with_the_harness(opcode, rng):
     with open_core("even") as chip:
         link, settings = chip.link, reset_settings(chip.core)

@@ -11,27 +11,28 @@ from gibbs_hw.devices import BOARDS, DEVICES
 from gibbs_hw.estimate import memories
 from gibbs_hw.frames import Opcode
 from gibbs_hw.plan import plan, plan_for_rate
+from gibbs_hw.registers import Register
 from gibbs_hw.timing import cycles_per_sample
-from gibbs_ref import Settings
+from gibbs_ref import Settings, Tallies
 from gibbs_sim.benches.stimulus import random_settings
 from gibbs_sim.harness import HarnessLink
-from small_cores import CORES, verilog_of
+from small_cores import EVERY_CORE, verilog_of
 
 MNIST = Settings(features=784, perceptrons=1024, classes=10)
 
 
-def steady_cycles(chip, opcode):
-    """The difference of two batches leaves out filling the pipeline."""
+def steady_cycles(chip, opcode, classes=1):
+    """The difference of two batches leaves out filling the pipeline, and one before them loading the filters."""
     spent = []
-    for count in (16, 32):
+    for count in (2, 16, 32):
         samples = np.zeros((count, chip.settings.features), dtype=np.uint8)
         chip.cycles.clear()
-        chip.learn(samples, samples[:, 0]) if opcode == Opcode.LEARN else chip.predict(samples)
+        chip.learn(samples, np.arange(count) % classes) if opcode == Opcode.LEARN else chip.predict(samples)
         spent.append(chip.cycles[opcode])
-    return (spent[1] - spent[0]) / 16
+    return (spent[2] - spent[1]) / 16
 
 
-@pytest.mark.parametrize("name", ["single", "odd", "even", "wide"])
+@pytest.mark.parametrize("name", ["single", "odd", "even", "wide", "pictures", "stamps"])
 def test_cycles_are_those_of_the_simulated_core(name):
     rng = np.random.default_rng(0)
     with Driver(HarnessLink(verilog_of(name))) as chip:
@@ -43,11 +44,32 @@ def test_cycles_are_those_of_the_simulated_core(name):
                 assert steady_cycles(chip, opcode) == planned, (settings, opcode)
 
 
-@pytest.mark.parametrize("name", ["single", "odd", "deep"])
+@pytest.mark.parametrize("name", ["odd", "even", "wide", "pictures"])
+@pytest.mark.parametrize("hard_share", [0, 1])
+def test_the_margin_rules_cycles_are_those_of_the_simulated_core(name, hard_share):
+    rng = np.random.default_rng(0)
+    with Driver(HarnessLink(verilog_of(name))) as chip:
+        for _ in range(10):
+            settings = replace(random_settings(chip.core, rng, "margin"), margin=255 * hard_share, beta=0)
+            chip.configure(settings)
+            if settings.convolution:
+                chip.write_thresholds(np.zeros(settings.filters, dtype=int))
+            # Either class 0 leads by more than no margin, or two classes take turns and neither ever leads.
+            counters = np.zeros((settings.classes, settings.perceptrons), dtype=int)
+            counters[0] = 1 - hard_share
+            chip.write_tallies(Tallies.of_counters(counters, 0 * counters, np.ones(settings.classes), 0))
+            if not chip.votes(np.zeros((1, settings.features), dtype=int)).any():
+                continue
+            planned = cycles_per_sample(chip.core, settings, predicting=False, hard_share=hard_share)
+            assert steady_cycles(chip, Opcode.LEARN, classes=1 + hard_share) == planned, settings
+        assert chip.samples[Opcode.LEARN] and bool(chip.link.read(Register.CORRECTED.address)[0]) == hard_share
+
+
+@pytest.mark.parametrize("name", ["single", "odd", "deep", "pictures"])
 def test_memories_are_those_of_the_verilog(name):
-    declared = re.findall(r"reg \[(\d+):0\] (?:bank\d+|\\?table|queue) +\[(\d+):0\];", verilog_of(name))
+    declared = re.findall(r"reg \[(\d+):0\] (?:bank\d+|\\?table\d*|queue) +\[(\d+):0\];", verilog_of(name))
     sizes = [(int(top_bit) + 1, int(last) + 1) for top_bit, last in declared]
-    assert sorted(sizes) == sorted((memory.width, memory.depth) for memory in memories(CORES[name]))
+    assert sorted(sizes) == sorted((memory.width, memory.depth) for memory in memories(EVERY_CORE[name]))
 
 
 @pytest.mark.parametrize("rate", [10, 3000, 40_000, 250_000, 700_000])

@@ -1,19 +1,22 @@
 """Block RAMs differ in what they give for a word that is being written, so no result may depend on it."""
 
 import numpy as np
+import pytest
 from amaranth import Module, Mux, Signal
 from amaranth.lib.memory import Memory
 
 from gibbs_hw import Driver, GibbsCore
 from gibbs_hw.export import DEFAULT_NAME
 from gibbs_hw.verilog import to_verilog
+from gibbs_ref.spec import RULES
 from gibbs_sim.benches.stimulus import random_settings
 from gibbs_sim.harness import HarnessLink
 from lockstep import exercise
-from small_cores import CORES
+from small_cores import EVERY_CORE
 
 
-def test_garbage_on_read_during_write_changes_nothing(monkeypatch):
+@pytest.mark.parametrize("name", ["odd", "stamps"])
+def test_garbage_on_read_during_write_changes_nothing(name, monkeypatch):
     elaborate, spoiled = Memory.elaborate, []
 
     def elaborate_with_garbage(memory, platform):
@@ -29,10 +32,10 @@ def test_garbage_on_read_during_write_changes_nothing(monkeypatch):
         return m
 
     monkeypatch.setattr(Memory, "elaborate", elaborate_with_garbage)
-    verilog = to_verilog(GibbsCore(CORES["odd"]), DEFAULT_NAME)
+    verilog = to_verilog(GibbsCore(EVERY_CORE[name]), DEFAULT_NAME)
     assert len(spoiled) >= 10
 
     rng = np.random.default_rng(0)
     with Driver(HarnessLink(verilog)) as chip:
-        for _ in range(50):
-            exercise(chip, random_settings(chip.core, rng), rng)
+        for rule in RULES * (25 if name == "odd" else 8):
+            exercise(chip, random_settings(chip.core, rng, rule), rng)

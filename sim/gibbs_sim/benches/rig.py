@@ -65,6 +65,8 @@ class Rig:
         rig = await cls.after_reset(dut)
         changes = {"seed": random_bits(rig.rng, 32)} | changes | parameters().get("settings", {})
         await rig.on_both("configure", replace(rig.settings, **changes))
+        if rig.core.convolutional:
+            await rig.on_both("calibrate", random_samples(rig.settings, rig.rng, 2))
         return rig
 
     @property
@@ -95,15 +97,18 @@ class Rig:
         await self.write(Register.ERRORS, errors)
         return Error(errors)
 
-    def frame(self, opcode: Opcode, label: int = 0) -> list[int]:
-        """A random sample's frame, of which the reference hears nothing."""
-        return sample_frames(self.settings, opcode, random_samples(self.settings, self.rng, 1), label)[0].tolist()
+    def frame(self, opcode: Opcode, label: int = 0, *, codes: NDArray[np.uint8] | None = None) -> list[int]:
+        """A sample's frame, by default a random one's, of which the reference hears nothing."""
+        sample = random_samples(self.settings, self.rng, 1) if codes is None else codes[None]
+        return sample_frames(self.settings, opcode, sample, label)[0].tolist()
 
     def expect(self, opcode: Opcode, codes: NDArray[np.uint8], label: int = 0) -> list[int]:
         """Give one sample to the reference, and return the frame that the core must get."""
         sample = codes[None]
         if opcode == Opcode.LEARN:
             self.reference.learn(sample, [label])
+        elif opcode == Opcode.RELEARN:
+            self.reference.relearn(sample, [label])
         elif opcode == Opcode.PREDICT:
             prediction = self.reference.predict(sample)
             self._awaited.append([*(prediction.scores[0] & WORD_MAX).tolist(), int(prediction.classes[0])])

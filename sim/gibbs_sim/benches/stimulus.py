@@ -1,14 +1,19 @@
 """Random settings, samples and tallies that lean towards the limits, where faults hide."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
-from gibbs_ref import Settings, Tallies, spec
-from gibbs_ref.strings import sign_matrix
+from gibbs_ref import Convolution, Settings, Tallies, spec
+from gibbs_ref.strings import patterns, sign_matrix
 
 BETAS = (0.0, 2.0**-spec.BETA_FRACTION_BITS, 0.7, 5.0, 16.0, 123.456, float(spec.BETA_MAX))
+MARGIN_BETAS = (0.0, 0.004, spec.MARGIN_BETA, spec.MARGIN_BETA, 0.3, 33.0, float(spec.BETA_MAX))
+MARGINS = (0.0, 0.3, 2.0, 16.0, float(spec.MARGIN_MAX))
 
 
 def between(rng: Generator, low: int, high: int) -> int:
@@ -22,16 +27,25 @@ def random_bits(rng: Generator, width: int) -> int:
     return int.from_bytes(rng.bytes(width // 8 + 1), "little") & ((1 << width) - 1)
 
 
-def random_settings(core: CoreSpec, rng: Generator) -> Settings:
-    return Settings(
-        features=between(rng, 1, core.max_features),
-        planes=between(rng, 1, core.max_planes),
-        perceptrons=between(rng, 1, core.max_perceptrons),
+def random_settings(core: CoreSpec, rng: Generator, rule: str = "gibbs") -> Settings:
+    if core.convolutional:
+        grid = between(rng, 1, min(spec.MAX_GRID, core.max_side, math.isqrt(core.max_perceptrons // spec.FILTER_STEP)))
+        patch = between(rng, 1, min(core.max_patch, core.max_side + 1 - grid))
+        height, width = (between(rng, patch + grid - 1, core.max_side) for _ in range(2))
+        shape = Convolution(height=height, width=width, patch=patch, grid=grid)
+        perceptrons = shape.usable(between(rng, spec.FILTER_STEP * shape.cells, core.max_perceptrons))
+        sizes = Settings(features=height * width, planes=1, perceptrons=perceptrons, convolution=shape)
+    else:
+        features, planes = between(rng, 1, core.max_features), between(rng, 1, core.max_planes)
+        sizes = Settings(features=features, planes=planes, perceptrons=between(rng, 1, core.max_perceptrons))
+    settings = replace(
+        sizes,
         classes=between(rng, spec.MIN_CLASSES, core.max_classes),
         seed=between(rng, 0, (1 << spec.SEED_BITS) - 1),
-        beta=rng.choice(BETAS),
+        beta=rng.choice(BETAS if rule == "gibbs" else MARGIN_BETAS),
         balanced=rng.random() < 0.5,
     )
+    return settings if rule == "gibbs" else replace(settings, rule=rule, margin=rng.choice(MARGINS))
 
 
 def random_samples(settings: Settings, rng: Generator, count: int) -> NDArray[np.uint8]:
@@ -40,7 +54,13 @@ def random_samples(settings: Settings, rng: Generator, count: int) -> NDArray[np
 
 def extreme_samples(settings: Settings) -> NDArray[np.uint8]:
     """For the first and the last perceptron: every bit equal to its weight, and every bit opposite."""
-    equal = sign_matrix(settings.seed, settings.perceptrons, settings.features)[[0, -1]] > 0
+    if shape := settings.convolution:
+        corners = patterns(settings.seed, settings.filters // 2, shape.patch)[[0, -1]]
+        equal = np.pad(corners, [(0, 0), (0, shape.height - shape.patch), (0, shape.width - shape.patch)]).reshape(
+            2, -1
+        )
+    else:
+        equal = sign_matrix(settings.seed, settings.perceptrons, settings.features)[[0, -1]] > 0
     return (np.concatenate([equal, ~equal]) * ((1 << settings.planes) - 1)).astype(np.uint8)
 
 
@@ -48,5 +68,12 @@ def random_tallies(settings: Settings, rng: Generator) -> Tallies:
     """Classes that are empty, nearly empty, full, or anywhere between."""
     highest = [0, 1, 7, 1000, spec.TALLY_MAX, spec.TALLY_MAX]
     counts = [between(rng, 0, rng.choice(highest)) for _ in range(settings.classes)]
+    if settings.margin_rule:
+        snapshots, limit = between(rng, 0, spec.MAX_SNAPSHOTS - 1), spec.COUNTER_MAX
+        counters, sums = (
+            np.array([[between(rng, -most, most) for _ in range(settings.perceptrons)] for _ in counts])
+            for most in (limit, limit * snapshots)
+        )
+        return Tallies.of_counters(counters, sums, np.array(counts), snapshots)
     fires = [[between(rng, 0, count) for _ in range(settings.perceptrons)] for count in counts]
     return Tallies(np.array(fires), np.array(counts))

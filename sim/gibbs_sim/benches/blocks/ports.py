@@ -39,13 +39,20 @@ def design() -> SideBySide:
     return SideBySide(core_spec())
 
 
-def in_use(settings: Settings) -> dict[str, int]:
-    return {
-        "last_feature": settings.features - 1,
-        "last_plane": settings.planes - 1,
-        "last_perceptron": settings.perceptrons - 1,
-        "last_class": settings.classes - 1,
+def in_use(settings: Settings) -> dict[str, Any]:
+    core = core_spec()
+    fields: dict[str, Any] = {"last_perceptron": settings.perceptrons - 1, "last_class": settings.classes - 1}
+    if core.margin_rule:
+        fields["margin_rule"] = settings.margin_rule
+    if not (shape := settings.convolution):
+        return fields | {"last_feature": settings.features - 1, "last_plane": settings.planes - 1}
+    down, across = shape.positions
+    geometry = {
+        **{"last_line": shape.height - 1, "last_column": shape.width - 1, "patch": shape.patch, "grid": shape.grid},
+        **{"down": down, "across": across, "last_cell": shape.cells - 1, "last_filter": settings.filters - 1},
+        "rows_per_cell": settings.filters // core.votes_per_cycle,
     }
+    return fields | {"geometry": geometry}
 
 
 class Ports:

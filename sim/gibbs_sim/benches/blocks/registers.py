@@ -15,6 +15,8 @@ from gibbs_hw.registers import (
     Register,
     Status,
     constant_values,
+    last_command,
+    present,
     reset_settings,
     setting_values,
     write_limits,
@@ -42,14 +44,17 @@ class _Bus:
 @cocotb.test()
 async def values_after_reset_and_their_limits(dut: Any) -> None:
     ports, bus = await Ports.after_reset(dut, "registers"), _Bus(dut)
-    settings = setting_values(core, reset_settings(ports.core))
-    for register in Register:
+    settings = setting_values(ports.core, reset_settings(ports.core))
+    mapped = present(ports.core, mailbox=False)
+    for register in mapped:
         if register.access != Access.STATE:
             assert await bus.read(register) == (constant_values(ports.core) | settings).get(register, 0)
+    for register in (register for register in Register if register not in mapped):
+        assert await bus.read(register) is None and not await bus.accepts(register, 1)
     for register in Register:
         if register.access in (Access.CONSTANT, Access.READ):
             assert not await bus.accepts(register, 0)
-    for register, (low, high) in write_limits(ports.core).items():
+    for register, (low, high) in write_limits(ports.core, mailbox=False).items():
         if register.access == Access.READ_WRITE:
             for value, outside in [(low, low - 1), (high, high + 1)]:
                 assert await bus.accepts(register, value)
@@ -61,8 +66,8 @@ async def values_after_reset_and_their_limits(dut: Any) -> None:
 @cocotb.test()
 async def one_command_waits_at_a_time(dut: Any) -> None:
     ports, bus = await Ports.after_reset(dut, "registers"), _Bus(dut)
-    waiting = Command.CONFIGURE
-    for command in reversed(Command):
+    waiting: int = Command.CONFIGURE
+    for command in reversed(range(Command.CONFIGURE, last_command(ports.core) + 1)):
         assert not await bus.accepts(Register.COMMAND, command)
         await ports.pulse(command_ready=1)
         assert (ports["command_valid"], ports["command_payload"]) == (1, waiting)

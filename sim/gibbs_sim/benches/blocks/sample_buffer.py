@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_hw.frames import BEAT_BITS, Opcode, sample_frames
+from gibbs_hw.gateware.intake import SLOTS
 from gibbs_hw.gateware.layouts import Operation
 from gibbs_hw.gateware.ram import ram_latency
-from gibbs_hw.gateware.sample_buffer import SLOTS
 from gibbs_hw.gateware.strings import plane_beats
 from gibbs_hw.registers import Error
 from gibbs_hw.spec import ceil_div
@@ -32,7 +32,7 @@ async def _configured(dut: Any) -> tuple[Ports, Settings, NDArray[np.int64]]:
     return ports, settings, s
 
 
-async def _send(ports: Ports, frame: list[int]) -> None:
+async def send(ports: Ports, frame: list[int]) -> None:
     for number, beat in enumerate(frame, start=1):
         await ports.idle(int(ports.rng.integers(3)))
         ports.set(frames_tvalid=1, frames_tdata=beat, frames_tlast=number == len(frame))
@@ -60,7 +60,7 @@ async def frames_and_probes_become_words(dut: Any, attempt: int) -> None:
     paddings = []
     samples = random_samples(settings, ports.rng, SLOTS)
     for label, frame in enumerate(sample_frames(settings, Opcode.LEARN, samples, np.arange(SLOTS))):
-        await _send(ports, frame.tolist())
+        await send(ports, frame.tolist())
         await ports.idle(label)
     for _ in range(ports.core.max_words + 10):
         await ports.cycle()
@@ -92,7 +92,7 @@ async def a_bad_frame_is_never_offered(dut: Any) -> None:
         ([0, *body], Error.BAD_OPCODE),
         ([0xFFFF0000 | Opcode.LEARN, *body], Error.BAD_LABEL),
     ]:
-        sending = cocotb.start_soon(_send(ports, frame))
+        sending = cocotb.start_soon(send(ports, frame))
         await ports.until("errors", _PATIENCE)
         assert ports["errors"] == error
         await sending

@@ -10,22 +10,35 @@ from gibbs_hw import CoreSpec
 from gibbs_hw.gateware.array import Array
 from gibbs_hw.gateware.axi_lite import AxiLitePort
 from gibbs_hw.gateware.buses import AXI_LITE
+from gibbs_hw.gateware.corrector import Judge
 from gibbs_hw.gateware.decision import Decision
+from gibbs_hw.gateware.filter_array import FilterArray
+from gibbs_hw.gateware.filter_loader import FilterLoader
 from gibbs_hw.gateware.fixed import Exp, Ratio, Scale, ratio_steps
+from gibbs_hw.gateware.geometry import Geometry
+from gibbs_hw.gateware.image_buffer import ImageBuffer
+from gibbs_hw.gateware.patterns import Patterns
+from gibbs_hw.gateware.pooling import Pooling
 from gibbs_hw.gateware.popcount import Popcount
 from gibbs_hw.gateware.ram import BANK_DEPTH, Ram
 from gibbs_hw.gateware.register_file import RegisterFile
 from gibbs_hw.gateware.results import Results
 from gibbs_hw.gateware.sample_buffer import SampleBuffer
+from gibbs_hw.gateware.scanner import Scanner
 from gibbs_hw.gateware.sequencer import Sequencer
+from gibbs_hw.gateware.sinh import Sinh
+from gibbs_hw.gateware.snapshots import Snapshots
 from gibbs_hw.gateware.strings import Strings, Xoshiro128Plus
 from gibbs_hw.gateware.tally import Tally
+from gibbs_hw.gateware.thresholds import Thresholds
+from gibbs_hw.gateware.vote_queue import VoteQueue
 from gibbs_hw.gateware.votes import Votes
 from gibbs_hw.gateware.weigher import Weigher
 from gibbs_hw.gateware.weighted_sum import WeightedSum
 
 MIN_PERIOD, DRAIN_CYCLES = 9, 14
 RAM_DEPTHS = {"shallow_ram": 5, "banked_ram": 3 * BANK_DEPTH + 3}
+QUEUE_SAMPLES = 4
 RAM_PARTS, RAM_PART_BITS = 3, 5
 SCALE_DENOMINATOR_MAX, SCALE_EXTRA_BITS = 100_000, 3
 
@@ -53,31 +66,57 @@ class _Registers(wiring.Component):
         return m
 
 
+def _dense_blocks(core: CoreSpec) -> dict[str, Any]:
+    steps = ratio_steps((1, 1), (1, SCALE_DENOMINATOR_MAX))
+    margin = (
+        {"sinh": Sinh(core), "judge": Judge(core), "snapshots": Snapshots(), "queue": VoteQueue(core, QUEUE_SAMPLES)}
+        if core.margin_rule
+        else {}
+    )
+    return {
+        **{name: Ram(RAM_PARTS * RAM_PART_BITS, depth, parts=RAM_PARTS) for name, depth in RAM_DEPTHS.items()},
+        "generator": Xoshiro128Plus(),
+        "strings": Strings(core),
+        "sample_buffer": SampleBuffer(core),
+        "sequencer": Sequencer(core, min_period=MIN_PERIOD, drain_cycles=DRAIN_CYCLES),
+        "popcount": Popcount(core.lanes, core.word_bits),
+        "array": Array(core),
+        "votes": Votes(core),
+        "tally": Tally(core),
+        "ratio": Ratio(),
+        "signed_scale": Scale(signed(20), signed(24), steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS),
+        "saturating_scale": Scale(24, 14, steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS, saturate=True),
+        "exp": Exp(),
+        "weigher": Weigher(core),
+        "weighted_sum": WeightedSum(core),
+        "decision": Decision(core),
+        "results": Results(core),
+        "registers": _Registers(core),
+        **margin,
+    }
+
+
+def _convolutional_blocks(core: CoreSpec) -> dict[str, Any]:
+    return {
+        "geometry": Geometry(core),
+        "patterns": Patterns(core),
+        "thresholds": Thresholds(core),
+        "filter_loader": FilterLoader(core),
+        "image_buffer": ImageBuffer(core),
+        "scanner": Scanner(core, drain_cycles=DRAIN_CYCLES),
+        "filter_array": FilterArray(core),
+        "pooling": Pooling(core, min_period=MIN_PERIOD),
+    }
+
+
 class SideBySide(wiring.Component):
-    """The port `request` of the block `tally` is `tally_request`, and so on."""
+    """The port `request` of the block `tally` is `tally_request`, and so on.
+
+    For a convolutional core, it has only the blocks that a dense one lacks.
+    """
 
     def __init__(self, core: CoreSpec) -> None:
-        steps = ratio_steps((1, 1), (1, SCALE_DENOMINATOR_MAX))
-        self.blocks: dict[str, Any] = {
-            **{name: Ram(RAM_PARTS * RAM_PART_BITS, depth, parts=RAM_PARTS) for name, depth in RAM_DEPTHS.items()},
-            "generator": Xoshiro128Plus(),
-            "strings": Strings(core),
-            "sample_buffer": SampleBuffer(core),
-            "sequencer": Sequencer(core, min_period=MIN_PERIOD, drain_cycles=DRAIN_CYCLES),
-            "popcount": Popcount(core.lanes, core.word_bits),
-            "array": Array(core),
-            "votes": Votes(core),
-            "tally": Tally(core),
-            "ratio": Ratio(),
-            "signed_scale": Scale(signed(20), signed(24), steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS),
-            "saturating_scale": Scale(24, 14, steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS, saturate=True),
-            "exp": Exp(),
-            "weigher": Weigher(core),
-            "weighted_sum": WeightedSum(core),
-            "decision": Decision(core),
-            "results": Results(core),
-            "registers": _Registers(core),
-        }
+        self.blocks = (_convolutional_blocks if core.convolutional else _dense_blocks)(core)
         super().__init__({name: Out(block.signature) for name, block in self.blocks.items()})
 
     def elaborate(self, platform: Any) -> Module:

@@ -25,7 +25,7 @@ async def _check_as_new(rig: Rig) -> None:
 async def usable_straight_after_reset(dut: Any) -> None:
     rig = await Rig.after_reset(dut)
     await _check_as_new(rig)
-    for register, value in setting_values(rig.settings).items():
+    for register, value in setting_values(rig.core, rig.settings).items():
         assert await rig.read(register) == value
     await rig.check_tallies()
 
@@ -45,7 +45,7 @@ async def reset_in_mid_frame(dut: Any) -> None:
 
 
 @cocotb.test()
-@cocotb.parametrize(opcode=list(Opcode))
+@cocotb.parametrize(opcode=[Opcode.LEARN, Opcode.PREDICT, Opcode.VOTES])
 async def reset_in_mid_stream(dut: Any, opcode: Opcode) -> None:
     """Tallies are being updated, or results are on their way out."""
     rig = await Rig.configured(dut)
