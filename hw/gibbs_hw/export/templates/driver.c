@@ -73,7 +73,7 @@ static gibbs_core_status_t give_up(gibbs_core_device_t *device, gibbs_core_statu
 }
 
 /* A reset closes the mailbox, which is how the driver learns of it. */
-static gibbs_core_status_t check_open(gibbs_core_device_t *device)
+static gibbs_core_status_t still_usable(gibbs_core_device_t *device)
 {
     if (device->is_open && get(device, GIBBS_CORE_REG_MAILBOX) == device->uses_mailbox)
         return GIBBS_CORE_OK;
@@ -85,7 +85,7 @@ static gibbs_core_status_t await(gibbs_core_device_t *device, uint32_t mask, uin
     for (uint32_t polls = 0; polls < device->poll_limit; polls++)
         if ((get(device, GIBBS_CORE_REG_STATUS) & mask) == wanted)
             return GIBBS_CORE_OK;
-    TRY(check_open(device));
+    TRY(still_usable(device));
     return give_up(device, GIBBS_CORE_TIMED_OUT);
 }
 
@@ -106,14 +106,14 @@ static uint32_t collect_errors(gibbs_core_device_t *device)
 
 static gibbs_core_status_t begin(gibbs_core_device_t *device)
 {
-    TRY(check_open(device));
+    TRY(still_usable(device));
     collect_errors(device);
     return GIBBS_CORE_OK;
 }
 
 static gibbs_core_status_t begin_idle(gibbs_core_device_t *device)
 {
-    TRY(check_open(device));
+    TRY(still_usable(device));
     TRY(await_idle(device));
     collect_errors(device);
     return GIBBS_CORE_OK;
@@ -121,7 +121,7 @@ static gibbs_core_status_t begin_idle(gibbs_core_device_t *device)
 
 static gibbs_core_status_t end(gibbs_core_device_t *device)
 {
-    TRY(check_open(device));
+    TRY(still_usable(device));
     switch (collect_errors(device)) {
     case 0:
         return GIBBS_CORE_OK;
@@ -234,7 +234,7 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
         set(device, GIBBS_CORE_REG_MAILBOX, 1);
     }
     device->is_open = 1;
-    return check_open(device);
+    return still_usable(device);
 }
 
 gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base)
@@ -446,7 +446,7 @@ gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
 
 gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes)
 {
-    TRY(check_open(device));
+    TRY(still_usable(device));
     /* One more would hold up everything behind it, until a result is taken. */
     if (device->results_under_way == GIBBS_CORE_MAX_RESULTS)
         return GIBBS_CORE_UNSUITED;
@@ -486,7 +486,7 @@ gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, ui
 gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
                                        int32_t *scores)
 {
-    TRY(check_open(device));
+    TRY(still_usable(device));
     if (device->results_under_way)
         return GIBBS_CORE_UNSUITED;
     TRY(gibbs_core_start_prediction(device, codes));
