@@ -93,7 +93,7 @@ class Convolution:
         """The patch and grid, where they are not given, for these images and at most so many perceptrons."""
         side = min(height, width)
         if patch is None:
-            patch = max(1, min(max(side // 4, min(side // 2, 4)), side + 1 - (grid or 1), max_patch))
+            patch = max(1, min(max(side // 4, min((side + 1) // 2, 4)), side + 1 - (grid or 1), max_patch))
         if grid is None:
             grid = max(1, min(cls.grid, side + 1 - patch, math.isqrt(perceptrons // FILTER_STEP)))
         return cls(height=height, width=width, patch=patch, grid=grid)

@@ -44,7 +44,8 @@ def run(options: Namespace) -> int:
     data = chosen_data(options)
     # Where the gibbs rule comes first, these options are for the second run.
     for_the_margin_rule = {}
-    if options.rule != "margin" and options.preset != "conv":
+    convolutional = options.preset == "conv" or options.max_side
+    if options.rule == "gibbs" or not (options.rule or convolutional):
         for_the_margin_rule = {"margin": options.margin, "epochs": options.epochs}
         options.margin, options.epochs = "auto", None
     model = chosen_model(options, data)

@@ -97,8 +97,13 @@ class Driver(Engine):
 
     def snapshot(self) -> None:
         check_rule(self.settings, "margin", "a snapshot")
-        check_snapshot_room(self._read(Register.SNAPSHOTS))
+        check_snapshot_room(self._snapshots())
         self._run(Command.SNAPSHOT)
+
+    def _snapshots(self) -> int:
+        # Like all state, it is refused while the cursor is past the sizes in use, as it may be after `configure`.
+        self._point_at(0)
+        return self._read(Register.SNAPSHOTS)
 
     def average(self) -> None:
         check_rule(self.settings, "margin", "averaging")
@@ -143,7 +148,7 @@ class Driver(Engine):
         return np.array(counts, dtype=np.int64)
 
     def read_tallies(self) -> Tallies:
-        snapshots = self._read(Register.SNAPSHOTS) if self.settings.margin_rule else 0
+        snapshots = self._snapshots() if self.settings.margin_rule else 0
         return Tallies(self._read_table(Register.TALLY), self.read_counts(), snapshots)
 
     def write_tallies(self, tallies: Tallies) -> None:

@@ -94,7 +94,7 @@ class Register(Entry, Enum):
     PLANES = 0x48, Access.READ_WRITE, "Planes in use, likewise."
     PERCEPTRONS = 0x4C, Access.READ_WRITE, "Perceptrons in use, likewise."
     CLASSES = 0x50, Access.READ_WRITE, "Classes in use, at least 2, likewise."
-    BETA = 0x54, Access.READ_WRITE, "β × 65536, from the next prediction on. Resets to β = 16."
+    BETA = 0x54, Access.READ_WRITE, "β × 65536, from the next use of weights on. Resets to β = 16."
     BALANCED = 0x58, Access.READ_WRITE, "1 weighs two classes equally, whatever their counts. Resets to 0."
     RULE = 0x5C, Access.READ_WRITE, "0 for gibbs, 1 for margin, from the next CONFIGURE on. Resets to 0.", Part.MARGIN
     MARGIN = 0x60, Access.READ_WRITE, "The margin × 256, in units of n. Acts at once. Resets to 2n.", Part.MARGIN

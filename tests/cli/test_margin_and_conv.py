@@ -63,6 +63,11 @@ def test_plan_of_the_conv_preset(gibbs):
     assert hard["learn_cycles_per_sample"] > 3 * 252 > facts["learn_cycles_per_sample"]
 
 
+def test_plan_of_the_largest_memories(gibbs):
+    outcome = gibbs("plan", "--preset=conv", "--max-classes=256", "--max-perceptrons=65536", "--lanes=1")
+    assert outcome.status == 1 and "bram" in outcome.out
+
+
 def test_plan_finds_a_smaller_array_for_a_lower_rate(gibbs):
     asked = ("plan", "--height=28", "--width=28", "--rate=30000")
     facts = gibbs(*asked, "--json").facts

@@ -89,6 +89,14 @@ def test_every_number_of_snapshots_gives_the_same_means():
             assert np.array_equal(chip.read_tallies().fires, reference.read_tallies().fires), snapshots
 
 
+def test_a_cursor_left_by_a_larger_model_is_no_obstacle():
+    with open_core("odd") as chip:
+        for classes in (3, 2):
+            chip.configure(replace(reset_settings(chip.core), rule="margin", classes=classes))
+            chip.snapshot()
+            assert chip.read_tallies().snapshots == 1
+
+
 def test_the_largest_scores_keep_their_sign():
     with open_core("stamps") as chip:
         chip.configure(settings := replace(reset_settings(chip.core), rule="margin", beta=1))

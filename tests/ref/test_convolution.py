@@ -114,6 +114,15 @@ def test_no_setting_is_special_to_mnist(mnist, change):
     assert accuracy(learner.model(), learner.decide(test), test) > 0.93
 
 
+def test_a_strip_three_pixels_high_is_learned():
+    rng = np.random.default_rng(0)
+    y, x = np.arange(150) % 3, np.zeros((150, 3, 30))
+    x[np.arange(150), y, rng.integers(2, 28, 150)] = 1
+    learner = Learner(new_model(Samples(x, y), rule="margin", convolutional=True))
+    learner.learn(Samples(x, y))
+    assert np.mean(learner.predict(Samples(x)) == y) > 0.9
+
+
 def test_the_cut_moves_to_where_the_classes_differ():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=200)

@@ -27,10 +27,11 @@ def ram_latency(depth: int) -> int:
 
 def bank_depths(depth: int) -> list[int]:
     """Falling powers of two, and then the rest. So each bank starts at a multiple of its own size."""
-    if depth <= BANK_DEPTH:
-        return [depth]
-    first = min(1 << (depth.bit_length() - 1), DEEPEST_BANK)
-    return [first, *(bank_depths(depth - first) if depth > first else [])]
+    depths = []
+    while depth > BANK_DEPTH:
+        depths.append(min(1 << (depth.bit_length() - 1), DEEPEST_BANK))
+        depth -= depths[-1]
+    return [*depths, depth] if depth else depths
 
 
 def memory(shape: Any, depth: int, init: Any = (), *, prefer_block: bool = True) -> Memory:
