@@ -21,8 +21,12 @@ _QUANTITY = re.compile(
     r"[-+(<>~]?(?:[A-Z]{0,2}[$€£¥₹]|[A-Z]{3} )? ?(-?\d[\d.,' \u00a0\u202f]{0,30})"
     r"(?:[-)]|(?!(?:st|nd|rd|th)$)(?:[^\W\d]|[%‰°℃$€£¥])[^\s\d]{0,11}\d?)?"
 )
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
-_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?[- ][a-z]{3}[- ]\d\d(?:\d\d)?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?[- ][a-z]{3}[- ]\d\d(?:\d\d)?"
+    rf"|(?:[a-z]{{3,9}},? )?(?:{_MONTH} \d\d?|\d\d?\.? {_MONTH}),? \d{{4}}"
+)
 _MOMENT = re.compile(rf"(?:{_DATE})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
 _SHOWN_CHARACTERS = 60
 _LISTED = 10

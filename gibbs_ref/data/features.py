@@ -21,6 +21,7 @@ _ENOUGH_SAMPLES = 20
 _FEW_QUANTITIES = 10
 _JUDGED_TEXTS = 10_000
 _IDENTIFIER = re.compile(r".*([ _.-](?i:id)|[a-z](Id|ID))")
+_CLOCK = re.compile(r"(?<![a-z])(?:time|timestamp|date|datetime|epoch|elapsed|millis|ts)(?![a-z])")
 _COUNTER = re.compile(r"#|index|idx|row|no\.?|nr\.?|number|sample")
 
 _log = logging.getLogger(__name__)
@@ -55,6 +56,8 @@ def fit_columns(
             kept[column] = _categories(found) if isinstance(found, TextCells) and not _is_boolean(found) else None
             if isinstance(found, NumberCells) and _counts_up(found.values, _ENOUGH_SAMPLES):
                 _log.warning("%s counts the rows, and is used as a feature; to leave it out, name it id", found.place)
+            elif isinstance(found, NumberCells) and _is_clock(found.values, headings.names[column]):
+                _log.warning("%s seems to be a clock, and is used as a feature; if it is one, delete it", found.place)
     if not kept:
         raise InputError(f"{headings.source} has no column to learn from")
     columns = Columns(
@@ -87,6 +90,12 @@ def _why_useless(cells: Cells, name: str) -> str | None:
 
 def _counts_up(values: NDArray[np.float64], fewest: int) -> bool:
     return len(values) >= fewest and values[0].is_integer() and bool((np.diff(values) == 1).all())
+
+
+def _is_clock(values: NDArray[np.float64], name: str) -> bool:
+    """In a log, the time tells the classes apart, but only until the log ends."""
+    rises = len(values) >= _ENOUGH_SAMPLES and values[0] < values[-1] and bool((np.diff(values) >= 0).all())
+    return rises and bool(_CLOCK.search(loose(name)))
 
 
 def _numbers_the_rows(values: NDArray[np.float64], name: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..spec import MAX_CLASSES
 from .cells import BOOLEANS, is_boolean, is_missing, is_value, number, shown
 from .collectors import TextCells
 from .dataset import check_size
@@ -16,6 +17,8 @@ from .features import warn_of_doubtful_texts
 # Codes such as 007 and 2E1 would lose their spelling as numbers.
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+")
 _EXACT_BELOW = 2**53
+# With fewer samples, labels that all differ prove nothing.
+_ENOUGH_SAMPLES = 20
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +34,8 @@ def read_labels(cells: TextCells, mark: str, *, required: bool, as_text: bool = 
     if gap := cells.first(lambda text: not text or ((texts == ["?"] or not named) and is_missing(text))):
         cause = f"{shown(gap[1])} marks a missing label" if gap[1] else "the label is empty"
         if required:
-            hint = "choose the label column with --label" if len(texts) == 1 else "fill it in, or delete the row"
+            is_sparse = 2 * np.count_nonzero(cells.codes == texts.index(gap[1])) > len(cells.codes)
+            hint = "choose the label column with --label" if is_sparse else "fill it in, or delete the row"
             raise InputError(f"{cells.place.at(gap[0])}: {cause}; {hint}")
         _log.log(
             logging.INFO if len(texts) == 1 else logging.WARNING,
@@ -47,6 +51,16 @@ def read_labels(cells: TextCells, mark: str, *, required: bool, as_text: bool = 
     warn_of_doubtful_texts(cells, "class")
     check_size(cells.place, 4 * max(map(len, texts)) * len(cells.codes))
     return np.array(texts)[cells.codes]
+
+
+def refuse_measurements(cells: TextCells, y: NDArray[Any]) -> None:
+    """For a column that --label did not choose: the y of x, y and z, or the last reading of a row."""
+    different = len(cells.texts)
+    if y.dtype.kind == "f" and (y % 1).any() and len(y) >= _ENOUGH_SAMPLES and different > min(len(y) / 2, MAX_CLASSES):
+        raise InputError(
+            f"{cells.place} has {different:,} different numbers in {len(y):,} rows, so it holds measurements, "
+            "not labels; choose the label column with --label"
+        )
 
 
 def _as_numbers(texts: list[str], mark: str) -> list[float] | None:

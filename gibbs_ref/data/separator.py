@@ -17,6 +17,10 @@ _SCORED_ROWS = 10
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator != "\t":
+        # The parser sees a quote after spaces, but not after a tab.
+        padding = re.compile(rf'(?:^|(?<={re.escape(separator)}))[ \t]+(?=")')
+        lines = (padding.sub(" ", line) if "\t" in line else line for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

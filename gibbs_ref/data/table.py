@@ -11,7 +11,7 @@ from .collectors import Cells, Place, TextCells, settle_marks
 from .columns import Columns
 from .dataset import Samples, check_size
 from .features import fit_columns, known_collector, matrix, new_collector
-from .label_column import read_labels
+from .label_column import read_labels, refuse_measurements
 from .layout import Layout
 from .matching import Headings, match, training_label
 from .text_file import text_lines
@@ -85,6 +85,8 @@ def _new_samples(table: _Table, label: str | None) -> Samples:
     )
     columns, kept = fit_columns(headings, cells, label_column)
     y = None if labels is None else read_labels(labels, table.mark, required=True)
+    if label is None and labels is not None and y is not None:
+        refuse_measurements(labels, y)
     columns = replace(columns, text_labels=y is not None and y.dtype.kind == "U")
     x = matrix(columns, kept, len(table.rows), table.source)
     return Samples.checked(x, y, source=table.source, columns=columns)

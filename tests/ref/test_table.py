@@ -368,3 +368,34 @@ def test_nothing_crashes(tmp_path_factory, parts):
             assert np.isfinite(load_data(path, **options).train.x).all()
         except InputError as error:
             assert path.name in str(error)
+
+
+def test_quoted_cells_may_be_padded_with_tabs(read):
+    samples = read(each_line(lambda line: "\t" + quoted(line, ",\t")))
+    assert (samples.x.tolist(), samples.y.tolist(), samples.columns) == (X, Y, COLUMNS)
+
+
+@pytest.mark.parametrize("moment", ["Jan {}, 2024", "{} January 2024", "Monday, March {}, 2024 9:30 AM", "00:0{}.5"])
+def test_dates_in_words_are_not_categories(read, moment, caplog):
+    samples = read("when,a,y\n" + "".join(f'"{moment.format(day)}",5,{day}\n' for day in (1, 1, 2, 2)))
+    assert samples.x.tolist() == [[5]] * 4
+    assert "column 'when' is left out: it holds dates or times" in caplog.text
+
+
+def test_a_clock_of_numbers_is_named(read, caplog):
+    read("Time (ms),total,rise time,y\n" + "".join(f"{10 * n},{5 * n},{n % 7},{n // 15}\n" for n in range(30)))
+    assert "column 'Time (ms)' seems to be a clock" in caplog.text and caplog.text.count("a clock") == 1
+
+
+@pytest.mark.parametrize(("header", "column"), [("activity,x,y,z", "y"), ("activity,a,b,c", "c")])
+def test_measurements_are_not_taken_for_labels(read, header, column):
+    text = header + "\n" + "".join(f"{'walk' if n % 2 else 'run'},0.5,{n}.5,{n}.25\n" for n in range(30))
+    with pytest.raises(InputError, match=f"column '{column}' has 30 different numbers in 30 rows.* with --label"):
+        read(text)
+    assert read(text, label="activity").x[3].tolist() == [0.5, 3.5, 3.25]
+    assert len(set(read(text, label=column).y)) == 30
+
+
+def test_a_last_column_of_rare_notes_asks_for_the_label_column(read):
+    with pytest.raises(InputError, match="row 2, column 'notes': the label is empty; choose the label column"):
+        read("a,state,notes\n1,on,\n2,off,reset\n3,on,\n")
