@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -29,10 +30,13 @@ def learn(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: in
     return merge(model, *_in_shards(_learn, model.blank(), samples, open_engine, n_jobs))
 
 
-def decide(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Prediction:
+def decide(
+    model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None, *, scores: bool = True
+) -> Prediction:
+    work = partial(_decide, scores=scores)
     if effective_n_jobs(n_jobs) == 1:
-        return _decide(model, samples, open_engine)
-    return Prediction.concatenate(_in_shards(_decide, model, samples, open_engine, n_jobs))
+        return work(model, samples, open_engine)
+    return Prediction.concatenate(_in_shards(work, model, samples, open_engine, n_jobs))
 
 
 def _in_shards(
@@ -50,6 +54,6 @@ def _learn(model: Model, samples: Samples, open_engine: EngineFactory) -> Model:
         return learner.model()
 
 
-def _decide(model: Model, samples: Samples, open_engine: EngineFactory) -> Prediction:
+def _decide(model: Model, samples: Samples, open_engine: EngineFactory, *, scores: bool) -> Prediction:
     with open_engine(model.settings) as engine:
-        return Learner(model, engine).decide(samples)
+        return Learner(model, engine).decide(samples, scores=scores)

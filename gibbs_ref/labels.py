@@ -84,7 +84,7 @@ def same_labels(typed: Iterable[Label], labels: Iterable[Label]) -> bool:
 def _chosen(found: list[Label], positive: Iterable[Label]) -> tuple[Label, ...]:
     spellings = {spell(label): label for label in found for spell in (str, _key)}
     chosen = set()
-    for wanted in [positive] if isinstance(positive, str) else positive:
+    for wanted in [positive] if isinstance(positive, Label) else positive:
         if _key(wanted) not in spellings:
             listed = ", ".join(map(str, found[:_LISTED_LABELS])) + (", …" if found[_LISTED_LABELS:] else "")
             raise InputError(f"the positive label {wanted!r} is not in the training data, which has {listed}")

@@ -75,16 +75,17 @@ class Learner:
     def _batch_width(self) -> int:
         return max(self._model.settings.features, self._model.settings.perceptrons) * self.engine.slowness
 
-    def decide(self, samples: Samples) -> Prediction:
-        """The class number and scores of each sample."""
+    def decide(self, samples: Samples, *, scores: bool = True) -> Prediction:
+        """The class number and scores of each sample. Without `scores`, they have no columns and take no memory."""
         if not self.engine.read_counts().any():
             raise InputError("the model has learned no samples")
         encoded = self.encoded_batches(Samples.checked(samples.x), "predicting")
-        return Prediction.concatenate([self.engine.predict(batch) for _, batch in encoded])
+        parts = (self.engine.predict(batch) for _, batch in encoded)
+        return Prediction.concatenate([p if scores else replace(p, scores=p.scores[:, :0].copy()) for p in parts])
 
     def predict(self, samples: Samples) -> NDArray[Any]:
         """The label of each sample."""
-        return self._model.labels.of(self.decide(samples).classes)
+        return self._model.labels.of(self.decide(samples, scores=False).classes)
 
     def encoded_batches(self, samples: Samples, step: str) -> Iterator[tuple[slice, NDArray[Any]]]:
         """The samples as the engine takes them, piece by piece, with progress shown as `step`."""

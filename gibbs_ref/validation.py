@@ -40,13 +40,6 @@ def gibbs_mistakes(
     return wrong
 
 
-def margin_mistakes(
-    settings: Settings, schedule: Schedule, votes: NDArray[np.bool_], classes: NDArray[np.int64]
-) -> NDArray[np.bool_]:
-    """Whether each sample is got wrong by counters that learned the other folds."""
-    return MarginFolds(settings, schedule, classes).mistakes(settings, votes)
-
-
 class MarginFolds:
     """The order in which each fold learns. Candidates that differ in encoder, β or margin can share it."""
 
@@ -58,6 +51,7 @@ class MarginFolds:
         ]
 
     def mistakes(self, settings: Settings, votes: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Whether each sample is got wrong by counters that learned the other folds."""
         from .kernels.margin import Counters
 
         classes, wrong = self._classes, np.empty(len(votes), dtype=np.bool_)

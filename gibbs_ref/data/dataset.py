@@ -40,7 +40,7 @@ class Samples:
         values = _checked_values(_array(x, "X", source), source)
         if columns is not None and values[0].size != columns.width:
             raise InputError(f"{source}: a sample has {values[0].size} values, and its columns make {columns.width}")
-        labels = None if y is None else _checked_labels(_array(y, "y", source), len(values), source)
+        labels = None if y is None else checked_labels(_array(y, "y", source), len(values), source)
         return cls(values, labels, columns)
 
     def take(self, rows: slice | NDArray[np.integer]) -> Self:
@@ -81,7 +81,8 @@ def _checked_values(x: NDArray[Any], source: object) -> NDArray[Any]:
     return x
 
 
-def _checked_labels(y: NDArray[Any], samples: int, source: object) -> NDArray[Any]:
+def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -> NDArray[Any]:
+    """The labels as a model holds them, whichever type they were saved in."""
     if y.shape not in [(samples,), (samples, 1), (1, samples)]:
         raise InputError(f"{source}: {samples} samples need one label each, and y has the shape {y.shape}")
     y = y.ravel()

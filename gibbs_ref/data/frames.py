@@ -48,6 +48,13 @@ def frame_columns(frame: Any, label: str | None) -> Columns:
 
 def frame_matrix(frame: Any, columns: Columns) -> NDArray[np.float64]:
     headings = _headings(frame)
+    # The numbers that pandas gives to columns are names too, once either frame has them in another order.
+    numbers = [str(number) for number in range(len(headings))]
+    if columns.names and not headings.written and set(columns.names) <= set(numbers):
+        headings = replace(headings, written=numbers)
+    elif not columns.names and headings.written and set(headings.written) == set(numbers):
+        frame = frame.iloc[:, [headings.written.index(number) for number in numbers]]
+        headings = _headings(frame)
     by_name = columns.names and headings.written
     features = match(headings, columns, None)[0] if by_name else _by_position(len(headings), columns)
     cells: list[Cells] = []

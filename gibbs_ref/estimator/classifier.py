@@ -23,7 +23,7 @@ from ..model_file import load_model, save_model
 from ..named_engines import EngineFactory, engine_factory, is_board
 from ..spec import LEAD_SHIFT, MARGIN_FRACTION_BITS, MAX_PATCH, SCORE_FRACTION_BITS, SEED_BITS
 from ..tuning import new_model
-from .targets import check_discrete, checked_targets, distinct, renamed, storable
+from .targets import check_discrete, checked_classes, checked_targets, distinct, renamed, storable
 from .warm_up import WarmUp
 
 # The parameters that `new_model` takes as they are.
@@ -121,7 +121,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         the choice is made again as they grow.
         """
         x, labels = self._checked(X), checked_targets(y)
-        given = None if classes is None else distinct(checked_targets(classes))
+        given = None if classes is None else checked_classes(classes)
         if not self.__sklearn_is_fitted__():
             if given is None:
                 check_discrete(labels, given := distinct(labels))
@@ -129,7 +129,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             self._note_columns(X)
             nothing = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
             self._warm_up = nothing.after(x, labels, self.model_.labels.known_classes(self._renamed(labels)))
-        elif given is not None and self.model_.labels.positive is None and set(given) != set(self.classes_):
+        elif given is not None and not self._has_just(given):
             raise InputError(f"classes is {given.tolist()}, and the model has {self.classes_.tolist()}")
         else:
             self._go_on(X, labels)
@@ -148,7 +148,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         Under the gibbs rule a score is the weighted mean vote, from −1 to 1. Under the margin rule it is in the
         margin's units.
         """
-        scores = self._decide(self._samples(X)).scores.astype(np.float64)
+        scores = self._decide(self._samples(X), scores=True).scores.astype(np.float64)
         settings = self.model_.settings
         if settings.margin_rule:
             scores *= (1 << (LEAD_SHIFT - MARGIN_FRACTION_BITS)) / settings.perceptrons
@@ -265,6 +265,10 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             self.model_ = jobs.learn(model, self._samples(X, y), *self._workers())
         self._warm_up = after
 
+    def _has_just(self, classes: NDArray[Any]) -> bool:
+        labels = self.model_.labels
+        return bool(labels.positive) or set(labels.classes(self._renamed(classes))) == set(range(len(labels.names)))
+
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
@@ -273,16 +277,16 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     def _workers(self) -> tuple[EngineFactory, int | None]:
         return engine_factory(self.engine), 1 if is_board(self.engine) else self.n_jobs
 
-    def _decide(self, samples: Samples) -> Prediction:
-        return jobs.decide(self.model_, samples, *self._workers())
+    def _decide(self, samples: Samples, *, scores: bool = False) -> Prediction:
+        return jobs.decide(self.model_, samples, *self._workers(), scores=scores)
 
     def _checked(self, X: Any) -> Any:
         return X if is_frame(X) else check_array(X, allow_nd=True, estimator=self, input_name="X")
 
     def _note_columns(self, X: Any) -> None:
-        # scikit-learn refuses a mix of text and numbers as names, which the model's columns can match.
-        mixed = is_frame(X) and not all(type(name) is str for name in X.columns)
-        validate_data(self, np.empty((0, X.shape[1])) if mixed else X, skip_check_array=True)
+        # scikit-learn refuses names that repeat or are not all text, which the model's columns can match.
+        odd = is_frame(X) and not (X.columns.is_unique and all(type(name) is str for name in X.columns))
+        validate_data(self, np.empty((0, X.shape[1])) if odd else X, skip_check_array=True)
         if not is_frame(X):
             self.n_features_in_ = self.model_.encoder.columns
 

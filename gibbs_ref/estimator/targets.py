@@ -1,12 +1,14 @@
 """Labels of any type, and the numbers or texts that a model file can hold in their place."""
 
+from collections.abc import Sequence, Set
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from ..data import Samples
+from ..data.dataset import checked_labels
 from ..errors import InputError
 from ..labels import Label
 
@@ -14,10 +16,7 @@ from ..labels import Label
 def checked_targets(y: Any) -> NDArray[Any]:
     if y is None:
         raise InputError("GibbsClassifier requires y to be passed, but the target y is None")
-    labels = np.asarray(y)
-    # NumPy would turn the numbers of a mixed list into text.
-    if isinstance(y, list | tuple) and labels.dtype.kind == "U" and labels.tolist() != list(y):
-        labels = np.array(y, dtype=object)
+    labels = _array(y) if isinstance(y, list | tuple) else np.asarray(y)
     labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
     if labels.dtype.kind == "O":
         missing = np.array([_is_missing(label) for label in labels], dtype=np.bool_)
@@ -26,6 +25,18 @@ def checked_targets(y: Any) -> NDArray[Any]:
     if missing.any():
         raise InputError(f"y[{missing.argmax()}] is {labels[missing.argmax()]}; every sample needs a label")
     return labels
+
+
+def checked_classes(classes: Any) -> NDArray[Any]:
+    return distinct(checked_targets(list(classes) if isinstance(classes, Set) else classes))
+
+
+def _array(y: Sequence[Any]) -> NDArray[Any]:
+    """NumPy would turn tuples into rows, and the numbers of a mixed list into text."""
+    if any(isinstance(label, tuple) and len(label) > 1 for label in y):
+        return np.fromiter(y, dtype=object)
+    labels = np.asarray(y)
+    return np.array(y, dtype=object) if labels.dtype.kind == "U" and labels.tolist() != list(y) else labels
 
 
 def _is_missing(label: Any) -> bool:
@@ -37,10 +48,13 @@ def _is_missing(label: Any) -> bool:
 
 def distinct(y: NDArray[Any]) -> NDArray[Any]:
     """The different labels in order: that of their texts, if they have none of their own."""
-    try:
+    if y.dtype.kind != "O":
         return np.unique(y)
-    except TypeError:
-        return np.fromiter(sorted(set(y), key=str), dtype=object)
+    # Sorting alone would not bring equal labels together where only some pairs have an order, as with sets.
+    found = sorted(set(y), key=str)
+    with suppress(TypeError):
+        found = sorted(found)
+    return np.fromiter(found, dtype=object)
 
 
 def check_discrete(y: NDArray[Any], classes: NDArray[Any]) -> None:
@@ -56,8 +70,7 @@ def storable(classes: NDArray[Any]) -> list[Label]:
         values = np.array(classes.tolist())
     if values.dtype.kind not in "biufSU":
         values = np.array([str(label) for label in classes])
-    plain = Samples.checked(np.zeros((len(values), 1)), values).y
-    assert plain is not None
+    plain = checked_labels(values, len(values))
     if len(np.unique(plain)) < len(classes):
         raise InputError(f"different labels must be written differently, and these are {classes.tolist()}")
     return plain.tolist()
@@ -65,7 +78,7 @@ def storable(classes: NDArray[Any]) -> list[Label]:
 
 def renamed(y: NDArray[Any], classes: NDArray[Any], names: tuple[Label, ...]) -> NDArray[Any]:
     """The labels by the model's names for them. A label that is not one of `classes` stays apart from those."""
-    if y.dtype.kind in "biufSU" and classes.dtype.kind in "biufSU":
-        return y
-    name_of = dict(zip(classes, names, strict=True))
-    return np.array([name_of[label] if label in name_of else str(label) for label in y])
+    if y.dtype.kind not in "biufSU" or classes.dtype.kind not in "biufSU":
+        name_of = dict(zip(classes, names, strict=True))
+        y = np.array([name_of[label] if label in name_of else str(label) for label in y])
+    return checked_labels(y, len(y))

@@ -11,6 +11,8 @@ from ..data import is_frame
 
 _ENOUGH_SAMPLES, _ENOUGH_OF_A_CLASS = 100, 5
 _MOST_BYTES = 128 << 20
+# A batch of one row costs far more than its values, above all as a frame.
+_BYTES_A_BATCH = 8 << 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class WarmUp:
 
     def after(self, x: Any, y: NDArray[Any], classes: NDArray[np.int64]) -> Self:
         counts = self.counts + np.bincount(classes, minlength=len(self.counts))
-        size = self.size + int(x.memory_usage().sum() if is_frame(x) else x.nbytes)
+        size = self.size + _BYTES_A_BATCH + int(x.memory_usage().sum() if is_frame(x) else x.nbytes)
         return type(self)((*self.batches, (x.copy(), y.copy())), counts, size)
 
     def matches(self, x: Any) -> bool:

@@ -5,6 +5,7 @@ import enum
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from decimal import Decimal
 
 import numpy as np
@@ -19,6 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.tables import NAMED_SETS, percent_right, rivals
 from gibbs_ref import GibbsClassifier, InputError, ReferenceEngine, load_data
+from gibbs_ref.estimator.warm_up import WarmUp
 from gibbs_sim import factories, simulate
 from small_cores import CORES
 
@@ -280,3 +282,61 @@ def test_a_board_takes_one_job_and_must_hold_the_model(monkeypatch):
 def test_bad_settings(settings, message):
     with pytest.raises(InputError, match=message):
         quick(**settings).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        np.array([b"a", b"b", b"c"]),
+        np.array([0.1, 0.2, 0.3], np.float32),
+        [frozenset("a"), frozenset("b"), frozenset("c")],
+        [(1, "a"), (2, "a"), (2, "b")],
+        [datetime.date(2020, 1, day) for day in (1, 2, 3)],
+    ],
+    ids=["bytes", "float32", "sets", "tuples", "dates"],
+)
+def test_batches_take_labels_of_any_type_before_and_after_saving(names, tmp_path):
+    y = names[Y] if isinstance(names, np.ndarray) else [names[c] for c in Y]
+    stream = quick().partial_fit(X[:20], y[:20], classes=set(names)).partial_fit(X[20:], y[20:])
+    assert stream.predict(X_TEST).tolist() == [names[c] for c in quick().fit(X, Y).predict(X_TEST)]
+    stream.save(tmp_path / "m.npz")
+    loaded = GibbsClassifier.load(tmp_path / "m.npz").partial_fit(X, y, classes=names)
+    assert loaded.model_.tallies.counts.tolist() == (2 * np.bincount(Y)).tolist()
+
+
+def test_numbered_columns_are_matched_by_their_numbers():
+    plain = pd.DataFrame(X)
+    backwards = plain.iloc[:, ::-1]
+    for learned, other in [(plain, backwards), (backwards, plain)]:
+        fitted = quick().fit(learned, Y)
+        assert np.array_equal(fitted.decision_function(other), fitted.decision_function(learned))
+
+
+def test_a_frame_may_repeat_a_name():
+    frame = pd.DataFrame(X, columns=list("aabcdefghijkl"))
+    assert np.array_equal(quick().fit(frame, Y).decision_function(frame), quick().fit(X, Y).decision_function(X))
+
+
+def test_one_positive_label_needs_no_list():
+    assert quick(positive=2).fit(X, Y).model_.tallies.counts.tolist() == [(Y != 2).sum(), (Y == 2).sum()]
+
+
+def test_predicting_does_not_keep_every_score():
+    x = np.random.RandomState(0).randint(0, 256, (50_000, 4), np.uint8)
+    fitted = quick(n_perceptrons=2048).fit(x[:640], np.arange(640) % 64)
+    fitted.predict(x[:1])
+    peaks = []
+    for rows in (10_000, 50_000):
+        tracemalloc.start()
+        fitted.predict(x[:rows])
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 32 * 40_000
+
+
+def test_single_rows_end_the_warm_up_though_a_class_never_comes():
+    row = np.zeros((1, 2)), np.zeros(1), np.zeros(1, np.int64)
+    warm_up = WarmUp((), np.zeros(2, np.int64))
+    while not warm_up.is_over and len(warm_up.batches) < 20_000:
+        warm_up = warm_up.after(*row)
+    assert warm_up.is_over
