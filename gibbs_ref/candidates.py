@@ -12,6 +12,8 @@ from .spec import MAX_FEATURES
 from .weighted import weighted_thermometer
 
 _THERMOMETER_FEATURES = 1024
+# Two columns and their bias give only 16 different perceptrons, too few for a boundary that bends.
+_FEW_COLUMNS = 2
 
 
 def named_encoder(kind: str, x: NDArray[Any], classes: NDArray[np.int64], planes: int, most: int | None) -> Encoder:
@@ -25,11 +27,12 @@ def named_encoder(kind: str, x: NDArray[Any], classes: NDArray[np.int64], planes
 
 
 def auto_encoders(
-    x: NDArray[Any], classes: NDArray[np.int64], planes: int, fewest: int, most: int | None, *, bias_first: bool
+    x: NDArray[Any], classes: NDArray[np.int64], planes: int, fewest: int, most: int | None, *, margin_rule: bool
 ) -> tuple[Sequence[Encoder], Sequence[Encoder]]:
     """The usual candidates, and the special ones for tables, which must be clearly better to be taken.
 
-    They have from `fewest` to `most` features, unless none has. `bias_first` makes planes with a bias the first choice.
+    They have from `fewest` to `most` features, unless none has. The margin rule's first choice is planes with a bias,
+    or a thermometer if the columns are few.
     """
     usual = [named_encoder(kind, x, classes, planes, most) for kind in QUANTISERS]
     special: list[Encoder] = []
@@ -37,7 +40,9 @@ def auto_encoders(
         assert isinstance(usual[0], Quantiser)
         biased = with_bias(usual[0], min(most or MAX_FEATURES, MAX_FEATURES))
         if biased.features > usual[0].features:
-            (usual if bias_first else special).insert(0, biased)
+            (usual if margin_rule else special).insert(0, biased)
+        if margin_rule and x.shape[1] <= _FEW_COLUMNS:
+            usual.sort(key=lambda encoder: encoder.kind != "thermometer")
         if x.shape[1] > 1 and (weighted := weighted_thermometer(x, classes, most or _THERMOMETER_FEATURES)):
             special.append(weighted)
 

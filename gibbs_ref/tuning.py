@@ -93,7 +93,7 @@ def new_model(
         perceptrons, usual = shape.usable(perceptrons), image_encoders(encoder or "auto", train.x)
     elif encoder == "auto":
         fewest = _PAPER_FEATURES if beta == "paper" else 1
-        usual, special = auto_encoders(train.x, classes_of, planes, fewest, max_features, bias_first=rule == "margin")
+        usual, special = auto_encoders(train.x, classes_of, planes, fewest, max_features, margin_rule=rule == "margin")
     else:
         usual = [named_encoder(encoder or "planes", train.x, classes_of, planes, max_features)]
 

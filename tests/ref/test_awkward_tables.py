@@ -132,3 +132,8 @@ def test_many_labels_take_little_memory_beyond_their_classes():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.array_equal(classes, y // 5) and peak < 1.5 * classes.nbytes
+
+
+def test_the_margin_rule_bends_round_a_hundred_noisy_moons():
+    x, y = make_moons(100, noise=0.3, random_state=9)
+    assert new_model(Samples(x, y), encoder="auto", rule="margin").encoder.kind == "thermometer"
