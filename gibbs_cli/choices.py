@@ -11,8 +11,10 @@ from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
+from gibbs_ref.data.cells import listed
 from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import check_writable
+from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.spec import MAX_PATCH
 from gibbs_sim import simulate
 from gibbs_sim.factories import check_board_holds, core_for
@@ -55,7 +57,12 @@ def labelled_data(options: Namespace, model: Model) -> Dataset:
     if data.train.y is None:
         hint = "; --label names their column" if is_table(options.data) else ""
         raise InputError(f"{options.data} has no labels, or lacks some, and every sample needs one{hint}")
-    model.training_classes(data.train)
+    classes = model.labels.classes(data.train.y)
+    if (unknown := classes == UNKNOWN_CLASS).any():
+        raise InputError(
+            f"{options.data} has the label {data.train.y[unknown.argmax()].item()!r}, which is not a class of the "
+            f"model; its classes are {listed(map(str, model.labels.names))}"
+        )
     return data
 
 
@@ -127,7 +134,7 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         encoder = "float"
     elif convolutional and options.planes not in (None, 1):
         raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
-    elif encoder in ("thermometer", "threshold") and options.planes not in (None, 1):
+    elif encoder in ("thermometer", "threshold", "weighted") and options.planes not in (None, 1):
         raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
 
     usual = preset or ("conv" if convolutional else None)

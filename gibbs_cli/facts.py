@@ -11,6 +11,7 @@ from gibbs_hw.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
 from gibbs_ref.compare import Comparison
+from gibbs_ref.data.cells import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learner import accuracy, best_single_accuracy
 
@@ -46,6 +47,14 @@ def warn_of_unknown_labels(model: Model, test: Samples | None) -> None:
         return
     if unknown := int((model.labels.classes(test.y) == UNKNOWN_CLASS).sum()):
         _log.warning("%d samples have a label that the model never learned; they count as wrong", unknown)
+
+
+def warn_of_drift(model: Model, samples: Samples) -> None:
+    """Before a model goes on learning from these samples."""
+    lacking = set(model.tallies.counts.nonzero()[0]) - set(model.training_classes(samples))
+    if model.settings.margin_rule and lacking:
+        names = listed(str(model.labels.names[c]) for c in sorted(lacking))
+        _log.warning("The new samples lack %s, which the margin rule may then unlearn; mix in every class", names)
 
 
 def warn_of_repeats(models: Sequence[Model], paths: Sequence[Path]) -> None:

@@ -25,12 +25,14 @@ def run(options: Namespace) -> int:
     from gibbs_ref import Learner, save_model
 
     from ..choices import attached_board, check_output, chosen_data, chosen_model, labelled_data, open_engine
-    from ..facts import fit_report
+    from ..facts import fit_report, warn_of_drift
     from ..saved import starting_model
 
     check_output(options.output, options.data, options.test, options.like)
     start = starting_model(options)
     data = labelled_data(options, start) if start else chosen_data(options)
+    if start:
+        warn_of_drift(start, data.train)
     with ExitStack() as stack:
         board = stack.enter_context(attached_board(options))
         model = start or chosen_model(options, data, board)
@@ -38,9 +40,10 @@ def run(options: Namespace) -> int:
         learner = Learner(model, engine, progress=ProgressBars())
         learner.learn(data.train)
         model = learner.model()
-        if options.output:
-            save_model(model, options.output)
-        prediction = None if data.test is None else learner.decide(data.test)
+        prediction = None if data.test is None else learner.decide(data.test, scores=False)
     facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
+    # Last, or repeating a --resume that was stopped while it tested would learn the samples twice.
+    if options.output:
+        save_model(model, options.output)
     report(options, facts, rows | {"saved": options.output})
     return DONE

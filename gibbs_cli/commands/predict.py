@@ -32,7 +32,7 @@ def run(options: Namespace) -> int:
     samples = chosen_data(options, model).held_out
 
     with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
-        prediction = Learner(model, engine, progress=ProgressBars()).decide(samples)
+        prediction = Learner(model, engine, progress=ProgressBars()).decide(samples, scores=False)
     table = label_table(model.labels.of(prediction.classes).tolist())
     facts = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}
     warn_of_unknown_labels(model, samples)

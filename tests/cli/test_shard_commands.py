@@ -95,7 +95,8 @@ REFUSALS = {
     "fit 0.csv --like all.npz --resume all.npz": "not allowed with",
     "fit 0.csv --like all.npz -o all.npz": "also an input",
     "fit bare.csv --like all.npz": "bare.csv has no labels",
-    "fit other.csv --like all.npz": "the label 'w', which is not a class of the model",
+    "fit other.csv --like all.npz": "other.csv has the label 'w', which is not a class of the model; its classes are",
+    "fit 0.csv --encoder weighted --planes 3": "the weighted encoder makes one plane",
     "fit gaussian:4,9 --like all.npz": "the model takes 5 values a sample, and the data has 4",
     "forget all.npz bare.csv -o out.npz": "bare.csv has no labels",
     "forget part.npz 0.csv -o out.npz": "cannot forget 30 samples of the class 'x': it holds 10",
@@ -113,3 +114,19 @@ def test_refusals_name_the_cause_and_change_no_file(gibbs, shards):
         outcome = gibbs(*command.split())
         assert (outcome.status, outcome.out) == (2, "") and cause in outcome.err, command
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_a_resume_that_is_stopped_while_it_tests_changes_no_file(gibbs, shards, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before = content("all.npz")
+    monkeypatch.setattr(Learner, "decide", interrupt)
+    assert gibbs("fit", "0.csv", "--resume=all.npz", "--test=1.csv", "-o", "all.npz").status == 130
+    assert content("all.npz") == before
+
+
+def test_the_margin_rule_warns_of_resuming_without_a_class(gibbs, shards):
+    gibbs("fit", "all.csv", "--rule=margin", "--perceptrons=64", "--encoder=planes", "--margin=2", "-o", "m.npz")
+    assert "The new samples lack 'y', 'z'" in gibbs("fit", "0.csv", "--resume=m.npz").err
+    assert "lack" not in gibbs("fit", "all.csv", "--resume=m.npz").err + gibbs("fit", "0.csv", "--resume=all.npz").err
