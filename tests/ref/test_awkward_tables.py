@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine, make_moons
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 
 from gibbs_ref import GibbsClassifier, InputError, Samples, new_model
 from gibbs_ref.encoders import fit_encoder, with_bias
@@ -134,6 +134,8 @@ def test_many_labels_take_little_memory_beyond_their_classes():
     assert np.array_equal(classes, y // 5) and peak < 1.5 * classes.nbytes
 
 
-def test_the_margin_rule_bends_round_a_hundred_noisy_moons():
-    x, y = make_moons(100, noise=0.3, random_state=9)
-    assert new_model(Samples(x, y), encoder="auto", rule="margin").encoder.kind == "thermometer"
+def test_the_margin_rule_bends_round_few_noisy_moons():
+    x, y = make_moons(200, noise=0.3, random_state=2)
+    folds = StratifiedKFold(5, shuffle=True, random_state=2)
+    # A random forest gets 0.905, and a straight boundary 0.855.
+    assert cross_val_score(GibbsClassifier(rule="margin"), x, y, cv=folds).mean() >= 0.88
