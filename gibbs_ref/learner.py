@@ -1,5 +1,6 @@
 """A model at work on an engine: a user's values go in, and labels come out."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,8 @@ from .errors import InputError, TallyOverflowError
 from .floating import FloatEngine, losses
 from .model import Model
 from .schedule import shifted
+
+_log = logging.getLogger(__name__)
 
 
 class Learner:
@@ -41,10 +44,7 @@ class Learner:
         samples = Samples.checked(samples.x, samples.y)
         classes = self._model.training_classes(samples)
         if self._model.settings.convolution and self._model.thresholds is None:
-            self._progress("setting thresholds", 0, 1)
-            self._model.set_thresholds(self.engine, samples.x)
-            self._model = replace(self._model, thresholds=self.engine.read_thresholds())
-            self._progress("setting thresholds", 1, 1)
+            self._calibrate(samples.x, self._model.settings.convolution.patch)
         if self._model.settings.margin_rule:
             self._learn_in_passes(samples.x, classes)
             return
@@ -53,6 +53,17 @@ class Learner:
                 self.engine.learn(encoded, classes[rows])
             except TallyOverflowError as error:
                 raise TallyOverflowError(rows.start + error.learned) from None
+
+    def _calibrate(self, x: NDArray[Any], patch: int) -> None:
+        self._progress("setting thresholds", 0, 1)
+        self._model.set_thresholds(self.engine, x)
+        thresholds = self.engine.read_thresholds()
+        self._model = replace(self._model, thresholds=thresholds)
+        self._progress("setting thresholds", 1, 1)
+        if (thresholds >= patch**2).all():
+            _log.warning(
+                "No filter of %d × %d can fire on these images: use a larger patch, or dense perceptrons", patch, patch
+            )
 
     def _learn_in_passes(self, x: NDArray[Any], classes: NDArray[np.int64]) -> None:
         engine, schedule, shape = self.engine, self._model.schedule, self._model.settings.convolution

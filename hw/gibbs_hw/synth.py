@@ -25,6 +25,10 @@ from .verilog import ToolError, named_ports, to_verilog
 WORK_FOLDER = "synthesis"
 """Inside the folder that the user names, so that no file of theirs is overwritten."""
 _TARGET_MHZ = 100
+# Placements of one netlist differ by several percent, so a near miss is worth other seeds.
+_NEAR_MISS, _OTHER_SEEDS = 0.9, (2, 3, 4)
+# A larger design takes half an hour for each.
+_QUICKLY_ROUTED_LUTS = 16_000
 _NOTE_SECONDS = 30
 _log = logging.getLogger(__name__)
 
@@ -66,7 +70,10 @@ def synthesise(
         chosen = first_that_holds(used, candidates)
         result = check_fit(chosen, used, work, other_cells=surrounding_ffs)
         if route and result.fits and chosen.family.router:
-            return run_router(result, work, ["--freq", str(_TARGET_MHZ)])
+            options = ["--freq", str(_TARGET_MHZ)]
+            if used.lut4 > _QUICKLY_ROUTED_LUTS:
+                return run_router(result, work, options)
+            return route_for(_TARGET_MHZ, result, work, options)
         return result
 
 
@@ -129,6 +136,17 @@ def run_synthesis(family: Family, work: Path, source: str, top: str) -> Resource
     ):
         raise ToolError(f"Yosys failed: {failure}")
     return family.count(json.loads((work / "cells.json").read_text())["design"]["num_cells_by_type"])
+
+
+def route_for(clock_mhz: float, result: Synthesis, work: Path, options: Sequence[str]) -> Synthesis:
+    """As `run_router`, with other placements while it nearly reaches the clock rate. The last one is reported."""
+    routed = run_router(result, work, options)
+    for seed in _OTHER_SEEDS:
+        if routed.fmax_mhz is None or not _NEAR_MISS * clock_mhz <= routed.fmax_mhz < clock_mhz:
+            break
+        _log.info("This placement reaches %.1f of %g MHz. Trying another", routed.fmax_mhz, clock_mhz)
+        routed = run_router(result, work, [*options, "--seed", str(seed)])
+    return routed
 
 
 def run_router(result: Synthesis, work: Path, options: Sequence[str]) -> Synthesis:

@@ -90,7 +90,7 @@ def test_a_near_miss_is_placed_again(reached, seeds, monkeypatch, tmp_path):
 
     monkeypatch.setattr(bitstream, "write_sources", lambda *arguments: None)
     monkeypatch.setattr(bitstream, "run_synthesis", lambda *arguments: SOME)
-    monkeypatch.setattr(bitstream, "run_router", route)
+    monkeypatch.setattr("gibbs_hw.synth.run_router", route)
     result = bitstream._implement(CoreSpec(), BOARDS["ulx3s-85f"], 100, tmp_path, route=True)
     assert (result.fmax_mhz, len(set(runs))) == (reached[-1], 1 + seeds)
 

@@ -123,6 +123,13 @@ def test_a_strip_three_pixels_high_is_learned():
     assert np.mean(learner.predict(Samples(x)) == y) > 0.9
 
 
+@pytest.mark.parametrize("patch", [1, 4])
+def test_filters_that_can_never_fire_get_a_warning(patch, caplog):
+    train = load_data("digits").train.take(slice(50))
+    Learner(new_model(train, convolutional=True, patch=patch, encoder="threshold", beta=1)).learn(train)
+    assert ("No filter of" in caplog.text) == (patch == 1)
+
+
 def test_the_cut_moves_to_where_the_classes_differ():
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=200)

@@ -17,7 +17,7 @@ from gibbs_ref.files import check_writable, write_text
 
 from ..devices import Board, find_board
 from ..spec import CoreSpec
-from ..synth import Synthesis, check_fit, run_router, run_synthesis, run_tool, work_folder
+from ..synth import Synthesis, check_fit, route_for, run_synthesis, run_tool, work_folder
 from ..verilog import ToolError, to_verilog
 from .packets import BAUD
 from .pll import add_ecp5_pll, add_ice40_pll
@@ -26,8 +26,6 @@ from .top import TOP_NAME, BoardTop
 # An iCE40's block RAM reads as zeros for some microseconds after configuration.
 _RESET_CYCLES = 512
 _ROUTED = "routed.txt"
-# Placements of one netlist differ by several percent, so a near miss is worth other seeds before a slower clock.
-_NEAR_MISS, _OTHER_SEEDS = 0.9, (2, 3, 4)
 _log = logging.getLogger(__name__)
 
 
@@ -161,10 +159,4 @@ def _implement(
     if not (route and result.fits):
         return result
     options += [flow.routed_option, _ROUTED]
-    routed = run_router(result, work, options)
-    for seed in _OTHER_SEEDS:
-        if routed.fmax_mhz is None or not _NEAR_MISS * clock_mhz <= routed.fmax_mhz < clock_mhz:
-            break
-        _log.info("This placement reaches %.1f of %g MHz. Trying another", routed.fmax_mhz, clock_mhz)
-        routed = run_router(result, work, [*options, "--seed", str(seed)])
-    return routed
+    return route_for(clock_mhz, result, work, options)
