@@ -72,11 +72,15 @@ ECP5 = Family(
 
 
 def _ice40_synthesis(command: str) -> str:
-    """Yosys's flow, with three more steps that `tiny` needs to fit the UP5K."""
+    """Yosys's flow, with three more steps that `tiny` needs to fit the UP5K, and one that a built-in model needs."""
     steps = [
         # LUTs cannot be RAM here, so even the shallowest memories are cheaper in blocks.
         'setattr -set ram_style "block" a:no_rw_check',
-        f"{command} -run :map_gates",
+        f"{command} -run :map_ram",
+        # In Yosys 0.71, a RAM block's undefined spare bits spread to its content.
+        "memory_libmap -lib +/ice40/brams.txt",
+        "setundef -zero -params t:$__ICE40_RAM4K_",
+        f"{command} -run map_ram:map_gates",
         # A short carry chain wastes more cells than it saves.
         "techmap -map +/techmap.v t:$alu r:Y_WIDTH<=8 %i",
         f"{command} -run map_gates:map_ffs",

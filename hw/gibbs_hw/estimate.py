@@ -13,7 +13,7 @@ from .devices import ECP5, ICE40, ICE40_ULTRA, Board, Family, Resources
 from .frames import BEAT_BITS
 from .gateware import corrector, layouts, pooling, sinh
 from .gateware.filter_array import filter_tree, lane_filter, pixel_pairs
-from .gateware.fixed import LIMB_BITS, RATIO
+from .gateware.fixed import LIMB_BITS, RATIO, TABLE_WORD_BITS
 from .gateware.image_buffer import image_depth
 from .gateware.patterns import max_pairs
 from .gateware.popcount import BANK_LANES, tree_size
@@ -113,7 +113,7 @@ def memories(core: CoreSpec) -> Iterator[MemorySize]:
     """Every memory of the core that synthesis maps to RAM, bank by bank."""
     for ram in _rams(core):
         yield from (ram._replace(depth=max(depth, 2)) for depth in bank_depths(ram.depth))
-    yield from [MemorySize(spec.WEIGHT_BITS + fixed.TABLE_GUARD_BITS, len(fixed.EXP_TABLE))] * (1 + core.margin_rule)
+    yield from [MemorySize(TABLE_WORD_BITS, len(fixed.EXP_TABLE))] * (1 + core.margin_rule)
     yield MemorySize(BEAT_BITS + 1, queue_depth(core))
     if core.margin_rule:
         yield from [MemorySize(spec.WEIGHT_BITS, sinh.ENTRIES, prefer_block=False)] * core.votes_per_cycle

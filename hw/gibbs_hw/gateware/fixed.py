@@ -17,6 +17,9 @@ DENOMINATOR_BITS = spec.TALLY_BITS + 1
 MAX_STEPS = NUMERATOR_BITS + DENOMINATOR_BITS + spec.MANTISSA_BITS - 1
 # The multipliers of iCE40 and ECP5 both take this many bits.
 LIMB_BITS = 16
+# Yosys 0.71 spoils the content of an iCE40 RAM block whose words have spare bits, and counts constant bits as spare.
+# So the exp unit's table fills its words, with bits that nothing reads.
+TABLE_WORD_BITS = 16
 
 RATIO = data.StructLayout({"mantissa": spec.MANTISSA_BITS, "steps": range(MAX_STEPS + 1)})
 """The reference's `Ratio`, with steps = shift + NUMERATOR_BITS."""
@@ -132,13 +135,14 @@ class Exp(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         entry_bits = spec.WEIGHT_BITS + fixed.TABLE_GUARD_BITS
-        m.submodules.table = table = memory(entry_bits, len(fixed.EXP_TABLE), fixed.EXP_TABLE)
+        words = [(entry | entry << entry_bits) % (1 << TABLE_WORD_BITS) for entry in fixed.EXP_TABLE]
+        m.submodules.table = table = memory(TABLE_WORD_BITS, len(words), words)
         read = table.read_port()
 
         power = registered(m, (registered(m, self.exponent) * fixed.LOG2_E)[fixed.POWER_SHIFT :], "power_of_two")
         m.d.comb += read.addr.eq(power[: fixed.TABLE_INDEX_BITS])
         whole = registered(m, registered(m, power[fixed.TABLE_INDEX_BITS :]))
-        shifted = registered(m, registered(m, read.data) >> whole)
+        shifted = registered(m, registered(m, read.data[:entry_bits]) >> whole)
         rounded = shifted[fixed.TABLE_GUARD_BITS :] + shifted[fixed.TABLE_GUARD_BITS - 1]
         m.d.comb += self.result.eq(registered(m, rounded[: spec.WEIGHT_BITS]))
         return m
