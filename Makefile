@@ -17,7 +17,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
+# About three hours. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
 

@@ -58,11 +58,11 @@ _COSTS = {ECP5.synthesis: _ECP5, ICE40_ULTRA.synthesis: _ICE40_ULTRA, ICE40.synt
 _PIPELINED_WEIGHTS, _SERIAL_WEIGHTS = (740, 850), (400, 200)
 _BRIDGE_LUTS, _BRIDGE_FFS = 470, 250
 # Likewise the margin rule, once and for each vote of a row; all but the array of a convolutional core; and the mailbox.
-_MARGIN_CONTROL, _MARGIN_SLOT = (900, 900), (130, 90)
+_MARGIN_CONTROL, _MARGIN_SLOT = (600, 900), (130, 90)
 _CONVOLUTION_CONTROL = (900, 1200)
 _MAILBOX_LUTS, _MAILBOX_FFS = 100, 40
 # A lane adds the tree's two rows, and compares the total with two bounds.
-_LUTS_FOR_EACH_TOTAL_BIT = 4
+_LUTS_FOR_EACH_TOTAL_BIT = 3
 # An iCE40's flip-flop gets a cell of its own unless a LUT feeds it alone, and so do some carries.
 _CELLS_FOR_EACH_FF = 0.46
 _LUT_RAM_WIDTH, _LUT_RAM_LUTS = 4, 6

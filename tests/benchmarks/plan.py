@@ -18,7 +18,7 @@ def _core(*sizes, margin_rule=True):
     return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, (*sizes, margin_rule, 0), strict=True)))
 
 
-_LEAST, _MIDDLE = _core(16, 2, 64, 2, 8, 8, 1), _core(200, 4, 400, 6, 12, 24, 4)
+_LEAST, _MIDDLE = _core(16, 2, 64, 2, 8, 8, 1, margin_rule=False), _core(200, 4, 400, 6, 12, 24, 4, margin_rule=False)
 FITTED = {
     "ecp5-85f": [PRESETS["tiny"], _LEAST, _MIDDLE, PRESETS["dense"]],
     "ice40-up5k": [PRESETS["tiny"], _MIDDLE],
@@ -26,11 +26,12 @@ FITTED = {
 }
 UNSEEN = [
     ("ecp5-85f", _core(40, 4, 512, 6, 16, 16, 8)),
-    ("ecp5-85f", _core(100, 8, 300, 3, 7, 13, 1)),
-    ("ecp5-85f", _core(784, 1, 2048, 10, 8, 96, 2)),
+    ("ecp5-85f", _core(100, 8, 300, 3, 7, 13, 1, margin_rule=False)),
+    ("ecp5-85f", _core(784, 1, 2048, 10, 8, 96, 2, margin_rule=False)),
     ("ecp5-85f", _core(512, 3, 1500, 5, 48, 20, 4)),
     ("ecp5-85f", _core(128, 2, 4096, 2, 32, 32, 16)),
-    ("ice40-up5k", _core(32, 3, 128, 3, 4, 16, 2)),
+    ("ice40-up5k", _core(32, 3, 128, 3, 4, 16, 2, margin_rule=False)),
+    ("ecp5-85f", CoreSpec(max_side=16, max_perceptrons=1024, max_classes=4, lanes=32, word_bits=25, votes_per_cycle=4)),
 ]
 
 
@@ -64,6 +65,7 @@ def _row(job):
     return [
         device,
         ", ".join(map(str, list(vars(core).values())[:4])),
+        ("conv, " if core.convolutional else "") + ("both" if core.margin_rule else "gibbs"),
         f"{core.lanes} × {core.word_bits}, {core.votes_per_cycle}",
         f"{planned.used.lut4:,} / {used.lut4:,} ({planned.used.lut4 / used.lut4 - 1:+.1%})",
         f"{planned.used.bram} / {used.bram}",
@@ -72,6 +74,6 @@ def _row(job):
 
 
 def measure():
-    header = ["device", "features, planes, perceptrons, classes", "L × W, V"]
+    header = ["device", "features, planes, perceptrons, classes", "rules", "L × W, V"]
     compared = ["LUT4, planned / synthesised", "RAM blocks", "cycles, planned / simulated"]
     return table([*header, *compared], in_parallel(_row, UNSEEN))

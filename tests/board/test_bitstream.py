@@ -13,6 +13,7 @@ from gibbs_hw import CoreSpec
 from gibbs_hw.board import bitstream, pll
 from gibbs_hw.devices import BOARDS, DEVICES, Resources
 from gibbs_hw.gateware.fixed import Exp
+from gibbs_hw.gateware.ram import Ram
 from gibbs_hw.synth import WORK_FOLDER, Synthesis, check_fit, synthesise
 
 SOME = Resources(lut4=100, ff=100, bram=1, dsp=0)
@@ -98,6 +99,14 @@ def test_a_near_miss_is_placed_again(reached, seeds, monkeypatch, tmp_path):
 def test_what_is_short_is_named(tmp_path):
     result = check_fit(DEVICES["ice40-hx1k"], replace(SOME, lut4=1281, bram=17), tmp_path)
     assert result.problem == "it needs 1,281 lut4, and ice40-hx1k has 1,280; it needs 17 bram, and ice40-hx1k has 16"
+
+
+def test_a_ram_block_with_spare_bits_keeps_its_content(tmp_path):
+    words = [0x1FFF, 0x1234, 0x0AAA] * 20
+    synthesise(Ram(13, len(words), init=words), "ice40-up5k", route=False, folder=tmp_path)
+    cells = json.loads((tmp_path / "synthesis/netlist.json").read_text())["modules"]["top"]["cells"].values()
+    content = "".join(bits for cell in cells for name, bits in cell["parameters"].items() if name.startswith("INIT_"))
+    assert content.count("1") == sum(word.bit_count() for word in words)
 
 
 def test_a_block_is_synthesised_and_routed(tmp_path):
