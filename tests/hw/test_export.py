@@ -89,6 +89,22 @@ def test_a_later_export_replaces_an_earlier_one(tmp_path):
     assert "#define GIBBS_CORE_MAX_FEATURES 80u" in (tmp_path / "gibbs_core.h").read_text()
 
 
+@pytest.mark.parametrize("ending", [".v", ".md", "_tb.v", ".h", ".c", ".core"])
+def test_a_users_own_file_is_never_replaced(ending, tmp_path):
+    (tmp_path / f"top{ending}").write_text("module top; endmodule\n")
+    with pytest.raises(InputError, match=f"top{ending} is not from an earlier export"):
+        export_core(CORES["single"], tmp_path, "top")
+    assert _contents(tmp_path) == {f"top{ending}": b"module top; endmodule\n"}
+
+
+def test_it_replaces_the_two_files_of_an_earlier_release(tmp_path):
+    (tmp_path / "gibbs_core.v").write_text("// Made by gibbs-ensemble: max_features 1.\nmodule gibbs_core; endmodule\n")
+    (tmp_path / "gibbs_core.md").write_text("# Registers of `gibbs_core`\n\nBuilt with max_features 1.\n")
+    export_core(CORES["single"], tmp_path)
+    assert (tmp_path / "gibbs_core.v").read_text() == verilog_of("single")
+    assert "## Ports" in (tmp_path / "gibbs_core.md").read_text(encoding="utf-8")
+
+
 def test_ports_have_the_names_that_vendor_tools_infer():
     ports = re.search(r"^module gibbs_core\((.*?)\);", verilog_of("single"), re.MULTILINE | re.DOTALL)[1]
     lite = "awaddr awvalid awready wdata wstrb wvalid wready bresp bvalid bready araddr arvalid arready rdata rresp"
@@ -107,3 +123,18 @@ def test_the_smallest_core_has_no_signal_of_zero_width():
 def test_names_that_verilog_cannot_take(name):
     with pytest.raises(InputError, match="the name"):
         core_verilog(CORES["single"], name)
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ("irq aclk aresetn s_axi_rdata", "ports"),
+        ("TOP std", "reserved in Verilator"),
+        ("bool wone wreal", "reserved in Icarus"),
+        ("stdint StdDef features", "would hide"),
+    ],
+)
+def test_names_that_a_simulator_or_compiler_cannot_take(names, cause, tmp_path):
+    for name in names.split():
+        with pytest.raises(InputError, match=cause):
+            export_core(CORES["single"], tmp_path, name)

@@ -1,6 +1,7 @@
 """The driver as source: what compiles it, what it needs, and the model's encoder and names in it."""
 
 import ctypes
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -61,6 +62,15 @@ def test_several_drivers_share_a_program(compiler, tmp_path):
     run("gcc", *STRICT_C, "-c", "left.c", "Left.c", "size.c", cwd=tmp_path)
     run(compiler, "-Wall", "-Werror", "-o", "main", "main.c", "left.o", "Left.o", "size.o", cwd=tmp_path)
     run(tmp_path / "main")
+
+
+def test_no_name_makes_a_public_word_clash_with_a_private_one():
+    """As `--name empty` would with a private EMPTY_BLOB_BYTES."""
+    model = sensor_model()
+    endings = tuple(re.findall(r"(?i)\bgibbs_core(_\w+)", driver_header(SENSOR, "gibbs_core", model)))
+    private = re.findall(r"^(?:#define |static [\w ]+ |} )(\w+)", driver_source("gibbs_core", model), re.MULTILINE)
+    assert {"TRY", "times", "cuts", "blob_writer"} <= set(private) and "_BLOB_BYTES" in endings
+    assert [word for word in private if word.endswith(endings)] == []
 
 
 def _with(encoder):

@@ -7,7 +7,7 @@ from gibbs_ref import Model
 
 from ..gateware.core import GibbsCore
 from ..spec import CoreSpec
-from ..verilog import Port, named_ports, to_verilog
+from ..verilog import to_verilog
 from .names import DEFAULT_NAME, check_name
 from .template import MARK, describe_model, describe_sizes
 
@@ -26,13 +26,6 @@ def core_verilog(core: CoreSpec, name: str = DEFAULT_NAME, *, model: Model | Non
     """The core as one Verilog file whose top module is `name`. It wakes up with `model` in it."""
     check_name(name)
     return _empty_core(core, name) if model is None else _written(core, name, model)
-
-
-def core_ports() -> list[Port]:
-    """Every core's ports, but for the clock and the reset."""
-    core = GibbsCore()
-    core._MustUse__silence = True  # Amaranth warns of a component that is never elaborated
-    return named_ports(core)
 
 
 @lru_cache(maxsize=4)

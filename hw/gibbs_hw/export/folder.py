@@ -15,8 +15,8 @@ from .page import page
 from .template import MARK, filled
 from .testbench import testbench
 
-# A user's own files may well be called like these, as in `--name main`.
-_NEVER_TAKEN_OVER = (".c", ".h", "_tb.v", ".core")
+# Code has the mark. A page is known by its title, of which the second is an earlier release's.
+_SIGNS_OF_AN_EXPORT = (MARK, "# Ports, frames and registers of `", "# Registers of `")
 
 
 def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model: Model | None = None) -> list[Path]:
@@ -34,10 +34,9 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
     }
     paths = {ending: folder / f"{name}{ending}" for ending in makers}
     make_folder(folder)
-    for ending, path in paths.items():
+    for path in paths.values():
         check_writable(path)
-        if ending in _NEVER_TAKEN_OVER:
-            _check_replaceable(path)
+        _check_replaceable(path)
     texts = {paths[ending]: make() for ending, make in makers.items()}
     # No draft replaces its file before all are written, so a full disk cannot leave a mix of two exports.
     with ExitStack() as drafts:
@@ -49,9 +48,10 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
 
 
 def _check_replaceable(path: Path) -> None:
+    """A user's own files may well be called like ours, as with `--name top` or `--name main`."""
     try:
         content = path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if content and MARK.encode() not in content:
+    if content and not any(sign.encode() in content for sign in _SIGNS_OF_AN_EXPORT):
         raise InputError(f"{path} is not from an earlier export; move it, or choose another name or folder")

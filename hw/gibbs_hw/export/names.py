@@ -5,9 +5,13 @@ import re
 from gibbs_ref import InputError
 
 from ..verilog import RESERVED_WORDS
+from .ports import core_ports
 
 DEFAULT_NAME = "gibbs_core"
 _MAX_NAME_LENGTH = 64
+_SIMULATORS_WORDS = {"TOP": "Verilator", "std": "Verilator", "bool": "Icarus", "wone": "Icarus", "wreal": "Icarus"}
+# The driver includes two, and glibc's stdint.h includes the third.
+_SYSTEM_HEADERS = ("stddef", "stdint", "features")
 
 
 def check_name(name: str) -> None:
@@ -17,6 +21,12 @@ def check_name(name: str) -> None:
         )
     if name in RESERVED_WORDS:
         raise InputError(f"the name {name!r} is a keyword of Verilog or SystemVerilog")
+    if name in _SIMULATORS_WORDS:
+        raise InputError(f"the name {name!r} is reserved in {_SIMULATORS_WORDS[name]}")
+    if name in ("aclk", "aresetn", *(port.name for port in core_ports())):
+        raise InputError(f"the name {name!r} is that of one of the core's ports, which Verilator does not allow")
+    if name.lower() in _SYSTEM_HEADERS:  # some file systems ignore case
+        raise InputError(f"the name {name!r} would hide <{name.lower()}.h>, which the driver needs")
 
 
 def macro_prefix(name: str) -> str:

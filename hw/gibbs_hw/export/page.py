@@ -7,7 +7,8 @@ from ..gateware.results import FRAMES
 from ..registers import register_tables
 from ..spec import CoreSpec
 from ..timing import longest_wait
-from .core_file import WAIVERS, core_ports
+from .core_file import WAIVERS
+from .ports import core_ports
 from .template import describe_model, describe_sizes, filled
 
 _OPCODES = {

@@ -25,7 +25,7 @@ from ..registers import (
 )
 from ..spec import CoreSpec
 from ..timing import longest_wait
-from .core_file import core_ports
+from .ports import core_ports
 from .script import Codes, Script
 from .template import filled
 

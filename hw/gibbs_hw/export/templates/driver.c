@@ -187,7 +187,7 @@ static int is_our_core(const gibbs_core_device_t *device)
            HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE);
 }
 
-static gibbs_core_status_t drop_results_until_clear(gibbs_core_device_t *device, uint32_t mask)
+static gibbs_core_status_t drop_results_while(gibbs_core_device_t *device, uint32_t mask)
 {
     for (uint32_t polls = 0; polls < device->poll_limit; polls++) {
         const uint32_t status = get(device, GIBBS_CORE_REG_STATUS);
@@ -205,10 +205,10 @@ static gibbs_core_status_t empty_mailbox(gibbs_core_device_t *device)
     const uint32_t caused = GIBBS_CORE_ERROR_LONG_FRAME | GIBBS_CORE_ERROR_BAD_OPCODE;
     const uint32_t earlier = collect_errors(device);
     for (uint32_t beat = 0; beat <= MAX_FRAME_BEATS; beat++) {
-        TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_SENDING));
+        TRY(drop_results_while(device, GIBBS_CORE_STATUS_SENDING));
         set(device, beat < MAX_FRAME_BEATS ? GIBBS_CORE_REG_SEND : GIBBS_CORE_REG_SEND_LAST, 0);
     }
-    TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
+    TRY(drop_results_while(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
     device->errors = earlier | (collect_errors(device) & ~caused);
     return GIBBS_CORE_OK;
 }
@@ -230,7 +230,7 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
     if (get(device, GIBBS_CORE_REG_MAILBOX)) {
         TRY(empty_mailbox(device));
     } else {
-        TRY(drop_results_until_clear(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
+        TRY(drop_results_while(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
         set(device, GIBBS_CORE_REG_MAILBOX, 1);
     }
     device->is_open = 1;
@@ -505,7 +505,7 @@ gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_
 #define BLOB_FORMAT 1u
 #define WORD_BYTES 4u
 #define TALLY_BYTES @tally_bytes@u
-#define EMPTY_BLOB_BYTES GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
+#define LEAST_BLOB_SIZE GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
 #define CRC_START 0xffffffffu
 #define CRC_POLYNOMIAL 0xedb88320u
 
@@ -543,7 +543,7 @@ static uint32_t take_number(const uint8_t **next, uint32_t bytes)
 static uint32_t blob_bytes(const gibbs_core_settings_t *settings)
 {
     const uint32_t tallies = times(settings->classes, settings->perceptrons + 1u);
-    return EMPTY_BLOB_BYTES + settings->filters + times(tallies, TALLY_BYTES);
+    return LEAST_BLOB_SIZE + settings->filters + times(tallies, TALLY_BYTES);
 }
 
 uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device)
@@ -602,7 +602,7 @@ gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *
 {
     const uint8_t *next = (const uint8_t *)blob;
     gibbs_core_settings_t saved, settings;
-    if (size < EMPTY_BLOB_BYTES || take_number(&next, WORD_BYTES) != IDENTITY ||
+    if (size < LEAST_BLOB_SIZE || take_number(&next, WORD_BYTES) != IDENTITY ||
         take_number(&next, WORD_BYTES) != BLOB_FORMAT || take_number(&next, WORD_BYTES) != GIBBS_CORE_ENCODER_TAG)
         return GIBBS_CORE_BAD_BLOB;
 #define TAKE(field, offset, present) saved.field = take_number(&next, WORD_BYTES);
