@@ -74,7 +74,9 @@ typedef struct {
 gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base);
 gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
                                     void *context);
-/* Hand the frames back to the stream ports, until the next opening. Calls that send no sample still work. */
+/* Hand the frames back to the stream ports, until the next opening. Calls that send no sample still work, but pause
+ * the samples first: one that arrives during a call can cause SLVERR and GIBBS_CORE_FAULT. The driver then cannot tell
+ * that the core has been reset either, and would save the emptied model: open it again after each reset. */
 gibbs_core_status_t gibbs_core_use_streams(gibbs_core_device_t *device);
 
 /* ---- Settings */
