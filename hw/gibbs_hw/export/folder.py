@@ -15,8 +15,8 @@ from .page import page
 from .template import MARK, filled
 from .testbench import testbench
 
-# Code has the mark. A page is known by its title, of which the second is an earlier release's.
-_SIGNS_OF_AN_EXPORT = (MARK, "# Ports, frames and registers of `", "# Registers of `")
+# Scripts written for the first release count on its two files being replaced, whatever they have done to them.
+_ALWAYS_REPLACED = (".v", ".md")
 
 
 def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model: Model | None = None) -> list[Path]:
@@ -34,9 +34,10 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
     }
     paths = {ending: folder / f"{name}{ending}" for ending in makers}
     make_folder(folder)
-    for path in paths.values():
+    for ending, path in paths.items():
         check_writable(path)
-        _check_replaceable(path)
+        if ending not in _ALWAYS_REPLACED:
+            _check_replaceable(path)
     texts = {paths[ending]: make() for ending, make in makers.items()}
     # No draft replaces its file before all are written, so a full disk cannot leave a mix of two exports.
     with ExitStack() as drafts:
@@ -48,10 +49,10 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
 
 
 def _check_replaceable(path: Path) -> None:
-    """A user's own files may well be called like ours, as with `--name top` or `--name main`."""
+    """A user's own files may well be called like ours, as with `--name main`."""
     try:
         content = path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if content and not any(sign.encode() in content for sign in _SIGNS_OF_AN_EXPORT):
+    if content and MARK.encode() not in content:
         raise InputError(f"{path} is not from an earlier export; move it, or choose another name or folder")
