@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import gibbs_sim
 from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
@@ -16,7 +17,6 @@ from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import check_writable
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.spec import MAX_PATCH
-from gibbs_sim import simulate
 from gibbs_sim.factories import check_board_holds, core_for
 
 from .options import CORE_SIZES, SERIAL, core_options
@@ -174,4 +174,4 @@ def open_engine(options: Namespace, settings: Settings, board: Driver | None = N
         return FloatEngine()
     if options.engine in ("ref", None):
         return ReferenceEngine()
-    return simulate(core, options.engine)
+    return gibbs_sim.simulate(core, options.engine)
