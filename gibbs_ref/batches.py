@@ -1,6 +1,7 @@
 """Work in pieces, so that memory stays flat and progress can be shown."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 Progress = Callable[[str, int, int], None]
 """Told the name of a step, the units done and the units in all."""
@@ -19,3 +20,8 @@ def batches(rows: int, *, width: int, step: str = "", progress: Progress = silen
         progress(step, start, rows)
         yield slice(start, min(start + size, rows))
     progress(step, rows, rows)
+
+
+def even_parts(rows: int, count: int) -> list[slice]:
+    """`count` slices that cover `rows`, as equal as they can be."""
+    return [slice(*ends) for ends in pairwise(rows * part // count for part in range(count + 1))]

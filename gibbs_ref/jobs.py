@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 
+from .batches import even_parts
 from .data import Samples
 from .engine import Prediction
 from .learner import Learner
@@ -42,9 +42,8 @@ def decide(
 def _in_shards(
     work: Callable[..., Any], model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None
 ) -> list[Any]:
-    count = min(effective_n_jobs(n_jobs), len(samples))
-    edges = pairwise(len(samples) * shard // count for shard in range(count + 1))
-    return Parallel(n_jobs)(delayed(work)(model, samples.take(slice(*rows)), open_engine) for rows in edges)
+    shards = even_parts(len(samples), min(effective_n_jobs(n_jobs), len(samples)))
+    return Parallel(n_jobs)(delayed(work)(model, samples.take(rows), open_engine) for rows in shards)
 
 
 def _learn(model: Model, samples: Samples, open_engine: EngineFactory) -> Model:

@@ -82,8 +82,7 @@ def _margin_profile(
     losses = []
     for done, beta in enumerate(betas):
         progress("values of β", done, len(betas))
-        settings = replace(model.settings, beta=beta)
-        learner = Learner(replace(model, settings=settings, tallies=Tallies.zeros(settings)))
+        learner = Learner(replace(model, settings=replace(model.settings, beta=beta)).blank())
         learner.learn(train)
         losses.append([np.mean(learner.decide(Samples(x)).classes != classes) for x, classes in parts])
     progress("values of β", len(betas), len(betas))

@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
     from dataclasses import replace
 
     from gibbs_hw.export import export_core
-    from gibbs_ref import Schedule, Tallies, loss_profile, save_model
+    from gibbs_ref import Schedule, loss_profile, save_model
     from gibbs_ref.compare import compare
     from gibbs_ref.files import check_writable
     from gibbs_ref.spec import FILTER_STEP
@@ -73,7 +73,7 @@ def run(options: Namespace) -> int:
     fewer = replace(model.settings, perceptrons=fewest)
     train, test = data.train.take(slice(_COCOTB_TRAIN)), data.held_out.take(slice(_COCOTB_TEST))
     with simulate(core, "cocotb") as slow_chip:
-        small_model = replace(model, settings=fewer, tallies=Tallies.zeros(fewer), schedule=Schedule(epochs=1))
+        small_model = replace(model, settings=fewer, schedule=Schedule(epochs=1)).blank()
         part = compare(small_model, slow_chip, train, test, progress=ProgressBars())
 
     files = [*export_core(core, options.output), model_file, plot]

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,22 +16,19 @@ _IMAGE_SIZES = ("height", "width", "patch", "grid")
 _PARALLELISM = ("lanes", "word_bits", "votes_per_cycle")
 
 
-def _positive_number(text: str) -> float:
-    try:
-        if 1e-3 <= (number := float(text)) <= 1e12:
-            return number
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"needs a number from 0.001 to 1e12, not {text!r}")
+def _number_from(low: str, high: str) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if float(low) <= (number := float(text)) <= float(high):
+                return number
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"needs a number from {low} to {high}, not {text!r}")
+
+    return parse
 
 
-def _share(text: str) -> float:
-    try:
-        if 0 <= (number := float(text)) <= 1:
-            return number
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"needs a number from 0 to 1, not {text!r}")
+_positive_number, _share = _number_from("0.001", "1e12"), _number_from("0", "1")
 
 
 def add_options(parser: ArgumentParser) -> None:

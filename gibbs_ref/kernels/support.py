@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any
 
 import numba
 import numba.extending
 import numpy as np
 from numpy.typing import NDArray
+
+from ..batches import even_parts
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -47,7 +48,7 @@ def thread_count() -> int:
 def in_parallel(work: Callable[[slice], object], rows: int, *, least: int) -> None:
     """Share `rows` among threads, at least `least` for each. Numba's own threads would not survive a fork."""
     threads = max(1, min(thread_count(), rows // least))
-    first, *others = (slice(a, b) for a, b in pairwise(rows * part // threads for part in range(threads + 1)))
+    first, *others = even_parts(rows, threads)
     with ThreadPoolExecutor(threads) as pool:
         waiting = [pool.submit(work, part) for part in others]
         work(first)

@@ -8,7 +8,7 @@ from gibbs_hw import PRESETS
 from gibbs_hw.export import core_verilog
 from gibbs_hw.frames import Opcode
 from gibbs_hw.synth import synthesise
-from gibbs_ref import Dataset, Learner, Schedule, Tallies, load_data, new_model
+from gibbs_ref import Dataset, Learner, Schedule, load_data, new_model
 from gibbs_ref.learner import accuracy
 from gibbs_sim import simulate
 
@@ -53,7 +53,7 @@ def _learned(job):
     learner.learn(data.train)
     model = learner.model()
     with simulate(core) as chip:
-        first_pass = Learner(replace(model, tallies=Tallies.zeros(model.settings), schedule=Schedule(epochs=1)), chip)
+        first_pass = Learner(replace(model.blank(), schedule=Schedule(epochs=1)), chip)
         first_pass.learn(data.train.take(slice(SIMULATED_TRAIN)))
         first_pass.decide(data.test.take(slice(SIMULATED_TEST)))
     cycles = [chip.cycles_per_sample(opcode) for opcode in (Opcode.LEARN, Opcode.PREDICT)]

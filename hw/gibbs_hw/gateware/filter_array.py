@@ -17,7 +17,7 @@ from amaranth.lib.wiring import In, Out
 from ..spec import CoreSpec, ceil_div
 from . import layouts
 from .pipeline import copied, delayed, named, registered
-from .popcount import BANK_LANES, LEVELS_PER_STAGE, Columns, compressed, compression, pair_carries
+from .popcount import BANK_LANES, LEVELS_PER_STAGE, Columns, compressed, compression, majority, pair_carries
 
 EQUAL_PAIRS_LATENCY = 3
 _COUNTED_AT_ONCE = 7
@@ -56,10 +56,6 @@ def filter_array_latency(core: CoreSpec) -> int:
     return EQUAL_PAIRS_LATENCY + 1 + ceil_div(filter_tree(core)[0], LEVELS_PER_STAGE) + 4
 
 
-def _majority(a: Value, b: Value, c: Value) -> Value:
-    return a & b | c & (a | b)
-
-
 def _added(m: Module, columns: Columns, width: int, lanes: int) -> list[Value]:
     """The bits of the sum of columns that are at most two high, a cycle later."""
     zero = Const(0, lanes)
@@ -67,7 +63,7 @@ def _added(m: Module, columns: Columns, width: int, lanes: int) -> list[Value]:
     for power in range(width):
         a, b, *_ = *columns.get(power, []), zero, zero
         bits.append(registered(m, a ^ b ^ carry))
-        carry = named(m, _majority(a, b, carry))
+        carry = named(m, majority(a, b, carry))
     return bits
 
 
@@ -75,7 +71,7 @@ def _reaches(m: Module, total: list[Value], bound: list[Value]) -> Value:
     """Whether each lane's total is at least its bound."""
     reached = ~Const(0, len(total[0]))
     for own, other in zip(total, bound, strict=True):
-        reached = named(m, _majority(own, ~other, reached))
+        reached = named(m, majority(own, ~other, reached))
     return reached
 
 

@@ -61,6 +61,11 @@ def pair_carries(word: Value, weights: list[Value]) -> Iterator[Value]:
         yield Mux(x0, Mux(x1, w0 & w1, w0 | ~w1), Mux(x1, ~w0 | w1, ~(w0 | w1)))
 
 
+def majority(a: Value, b: Value, c: Value) -> Value:
+    """A full adder's carry, in every lane."""
+    return a & b | c & (a | b)
+
+
 def _compress(m: Module, columns: Columns) -> Columns:
     """One level of full adders."""
     result: Columns = defaultdict(list)
@@ -69,7 +74,7 @@ def _compress(m: Module, columns: Columns) -> Columns:
         result[power] += bits[:spare]
         for a, b, c in zip(bits[spare::3], bits[spare + 1 :: 3], bits[spare + 2 :: 3], strict=True):
             result[power].append(named(m, a ^ b ^ c))
-            result[power + 1].append(named(m, a & b | c & (a | b)))
+            result[power + 1].append(named(m, majority(a, b, c)))
     return result
 
 
