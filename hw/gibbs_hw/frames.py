@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gibbs_ref import Prediction, Settings
 
@@ -26,9 +26,7 @@ class Opcode(IntEnum):
     SURVEY = 5
 
 
-def sample_frames(
-    settings: Settings, opcode: Opcode, codes: NDArray[np.uint8], classes: NDArray[np.int64] | int = 0
-) -> Beats:
+def sample_frames(settings: Settings, opcode: Opcode, codes: NDArray[np.uint8], classes: ArrayLike = 0) -> Beats:
     """A header, then each plane from the lowest, with feature j in bit j % 32 of the plane's beat j // 32.
 
     An image for convolutional perceptrons goes line by line from the top, each line as a plane of its own.
@@ -39,7 +37,7 @@ def sample_frames(
     else:
         body = _packed(codes, settings.planes)
     frames = np.empty((len(codes), 1 + body.shape[1]), dtype=np.uint32)
-    frames[:, 0] = classes << LABEL_SHIFT | opcode
+    frames[:, 0] = np.asarray(classes, dtype=np.int64) << LABEL_SHIFT | opcode
     frames[:, 1:] = body
     return frames
 
