@@ -66,6 +66,9 @@ class Engine(ABC):
 
     @property
     def settings(self) -> Settings:
+        return self._check_configured()
+
+    def _check_configured(self) -> Settings:
         if self._settings is None:
             raise GibbsError("the engine has no settings yet: call configure() first")
         return self._settings

@@ -37,7 +37,7 @@ def losses(settings: Settings, tallies: Tallies) -> NDArray[np.float64]:
 class FloatEngine(SoftwareEngine):
     """Takes real-valued samples. Weights run from 0 to 1, and scores from −1 to 1."""
 
-    product_type = np.float64
+    product_type = _weight_type = np.float64
 
     def configure(self, settings: Settings) -> None:
         if settings.margin_rule or settings.convolution:
@@ -61,10 +61,10 @@ class FloatEngine(SoftwareEngine):
         return fired
 
     def write_weights(self, weights: ArrayLike) -> None:
-        values = np.array(weights, dtype=np.float64)
-        if values.shape != self._tallies.fires.shape or not ((values >= 0) & (values <= 1)).all():
-            raise InputError(f"weights must be numbers from 0 to 1 in the shape {self._tallies.fires.shape}")
-        self._weights = values
+        values, shape = np.array(weights, dtype=np.float64), (self.settings.classes, self.settings.perceptrons)
+        if values.shape != shape or not ((values >= 0) & (values <= 1)).all():
+            raise InputError(f"weights must be numbers from 0 to 1 in the shape {shape}")
+        self._state.weights = values
 
     @staticmethod
     def weights(settings: Settings, tallies: Tallies) -> NDArray[Any]:

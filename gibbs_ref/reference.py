@@ -1,7 +1,7 @@
 """The fast form of the bit-exact reference. The `plain` modules define what it must give."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,7 @@ from . import engine, spec
 from .batches import batches
 from .engine import Prediction, Tallies
 from .fixed import exp, ratio, scale
-from .software import SoftwareEngine
+from .software import RuleState, SoftwareEngine
 from .spec import Settings
 
 if TYPE_CHECKING:
@@ -32,10 +32,9 @@ class ReferenceEngine(SoftwareEngine):
     """
 
     product_type = np.float32
+    _weight_type = np.int64
     _perceptrons: "DensePerceptrons | ConvolutionalPerceptrons"
     _filters: "ConvolutionalPerceptrons"
-    _counters: "Counters"
-    """Under the margin rule, this takes the place of the tallies and weights."""
 
     def configure(self, settings: Settings) -> None:
         from .kernels.convolution import ConvolutionalPerceptrons
@@ -47,10 +46,14 @@ class ReferenceEngine(SoftwareEngine):
         else:
             self._perceptrons = DensePerceptrons(settings)
 
-    def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
-        super().set_beta(beta, balanced=balanced)
-        if self.settings.margin_rule:
-            self.write_tallies(self.read_tallies())
+    def _new_state(self, tallies: Tallies) -> RuleState:
+        from .kernels.margin import Counters
+
+        return Counters(self.settings, tallies) if self.settings.margin_rule else super()._new_state(tallies)
+
+    def _counters_for(self, action: str) -> "Counters":
+        engine.check_rule(self.settings, "margin", action)
+        return cast("Counters", self._state)
 
     def _checked(self, samples: ArrayLike) -> NDArray[Any]:
         return engine.checked_samples(self.settings, samples)
@@ -59,34 +62,19 @@ class ReferenceEngine(SoftwareEngine):
         codes = self._checked(samples)
         return self._perceptrons.votes(codes)
 
-    def learn(self, samples: ArrayLike, classes: ArrayLike) -> None:
-        if self.settings.margin_rule:
-            self._counters.count(self._correct(samples, classes))
-        else:
-            super().learn(samples, classes)
-
     def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
-        engine.check_rule(self.settings, "margin", "relearning")
-        self._correct(samples, classes)
-
-    def _correct(self, samples: ArrayLike, classes: ArrayLike) -> NDArray[np.int64]:
-        codes = self._checked(samples)
+        counters, codes = self._counters_for("relearning"), self._checked(samples)
         checked = engine.checked_classes(self.settings, classes, len(codes))
         for rows in batches(len(codes), width=self.settings.perceptrons):
-            self._counters.correct(self._perceptrons.votes(codes[rows]), checked[rows])
-        return checked
-
-    def _decide(self, votes: NDArray[np.bool_]) -> Prediction:
-        return self._counters.decide(votes) if self.settings.margin_rule else super()._decide(votes)
+            counters.correct(self._perceptrons.votes(codes[rows]), checked[rows])
 
     def snapshot(self) -> None:
-        engine.check_rule(self.settings, "margin", "a snapshot")
-        engine.check_snapshot_room(self._counters.snapshots)
-        self._counters.snapshot()
+        counters = self._counters_for("a snapshot")
+        engine.check_snapshot_room(counters.snapshots)
+        counters.snapshot()
 
     def average(self) -> None:
-        engine.check_rule(self.settings, "margin", "averaging")
-        self._counters.average()
+        self._counters_for("averaging").average()
 
     def calibrate(self, samples: ArrayLike) -> None:
         codes = engine.checked_survey(self.settings, samples)
@@ -101,22 +89,8 @@ class ReferenceEngine(SoftwareEngine):
         checked = engine.checked_thresholds(self.settings, thresholds)
         self._filters.thresholds = checked
 
-    def read_tallies(self) -> Tallies:
-        return self._counters.tallies() if self.settings.margin_rule else super().read_tallies()
-
-    def write_tallies(self, tallies: Tallies) -> None:
-        from .kernels.margin import Counters
-
-        if self.settings.margin_rule:
-            self._counters = Counters(self.settings, engine.checked_tallies(self.settings, tallies))
-        else:
-            super().write_tallies(tallies)
-
-    def read_weights(self) -> NDArray[Any]:
-        return self._counters.weights.astype(np.int64) if self.settings.margin_rule else super().read_weights()
-
     def write_weights(self, weights: ArrayLike) -> None:
-        self._weights = engine.checked_weights(self.settings, weights)
+        self._state.weights = engine.checked_weights(self.settings, weights)
 
     @staticmethod
     def weights(settings: Settings, tallies: Tallies) -> NDArray[Any]:

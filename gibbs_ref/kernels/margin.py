@@ -70,6 +70,14 @@ class Counters:
     def tallies(self) -> Tallies:
         return Tallies.of_counters(self._counters, self._sums, self._counts, self.snapshots)
 
+    def room_for(self, classes: NDArray[np.int64]) -> int:
+        """All of them: a full class's count stays as it is."""
+        return len(classes)
+
+    def learn(self, votes: NDArray[np.bool_], classes: NDArray[np.int64]) -> None:
+        self.correct(votes, classes)
+        self.count(classes)
+
     def count(self, classes: NDArray[np.int64]) -> None:
         self._counts = np.minimum(self._counts + np.bincount(classes, minlength=len(self._counts)), TALLY_MAX)
 
