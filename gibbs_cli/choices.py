@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import gibbs_sim
 from gibbs_hw import Driver, SerialLink
@@ -19,7 +20,7 @@ from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.spec import MAX_PATCH
 from gibbs_sim.factories import check_board_holds, core_for
 
-from .options import CORE_SIZES, SERIAL, core_options
+from .options import CORE_SIZES, IMAGE_SIZES, SERIAL, core_options
 
 _DEFAULT_PERCEPTRONS = 1024
 _DEFAULT_PLANES = 4
@@ -47,8 +48,12 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
         test = load_data(test_source, label=None if known else label, columns=columns, width=width).held_out
     if test is not None and test.x[0].size != width:
         raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
+    return limited(options, Dataset(data.train, test))
+
+
+def limited(options: Namespace, data: Dataset) -> Dataset:
     first = slice(options.limit)
-    return Dataset(data.train.take(first), None if test is None else test.take(first))
+    return Dataset(data.train.take(first), None if data.test is None else data.test.take(first))
 
 
 def labelled_data(options: Namespace, model: Model) -> Dataset:
@@ -114,30 +119,53 @@ def attached_board(options: Namespace) -> Iterator[Driver | None]:
         yield board
 
 
-def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
-    """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
-    preset = getattr(options, "preset", None)
+def _capacity(options: Namespace, board: Driver | None) -> dict[str, Any]:
+    """The fields of `CoreSpec` that are settled before there is a model: all of them, with a board or a preset."""
+    if board:
+        return vars(board.core)
     given = _given_sizes(options)
-    capacity = vars(board.core) if board else vars(PRESETS[preset].resized(**given)) if preset else given
-    # Without a preset or a board, any option of convolutional perceptrons asks for them.
-    convolutional = bool(capacity.get("max_side") or (not (board or preset) and (options.patch or options.grid)))
-    rule = options.rule or ("margin" if convolutional and capacity.get("margin_rule", True) else "gibbs")
+    return vars(PRESETS[options.preset].resized(**given)) if options.preset else given
 
-    # The gibbs rule on arrays keeps the defaults of the first release.
-    adapts = rule == "margin" or data.train.columns is not None
-    encoder = options.encoder or ("auto" if adapts and not options.planes else None)
+
+class Method(NamedTuple):
+    convolutional: bool
+    rule: str
+
+
+def chosen_method(options: Namespace, board: Driver | None = None) -> Method:
+    """The kind of perceptrons that the options or the board ask for, and the rule that is given or follows."""
+    capacity = _capacity(options, board)
+    # Without a preset or a board, any size of convolutional perceptrons asks for them.
+    asked = not (board or options.preset) and any(getattr(options, size, None) for size in IMAGE_SIZES)
+    convolutional = bool(capacity.get("max_side") or asked)
+    usual_rule = "margin" if convolutional and capacity.get("margin_rule", True) else "gibbs"
+    return Method(convolutional, options.rule or usual_rule)
+
+
+def _chosen_encoder(options: Namespace, method: Method, adapts: bool) -> str | None:
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
             raise InputError("the float engine does not quantise, so it takes neither --encoder nor --planes")
-        if rule != "gibbs" or convolutional:
+        if method.rule != "gibbs" or method.convolutional:
             raise InputError("the float engine is the paper's own method: the gibbs rule, with dense perceptrons")
-        encoder = "float"
-    elif convolutional and options.planes not in (None, 1):
-        raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
-    elif encoder in ("thermometer", "threshold", "weighted") and options.planes not in (None, 1):
-        raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
+        return "float"
+    if options.planes not in (None, 1):
+        if method.convolutional:
+            raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
+        if (encoder := options.encoder) in ("thermometer", "threshold", "weighted"):
+            raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
+    return options.encoder or ("auto" if method.convolutional or (adapts and not options.planes) else None)
 
-    usual = preset or ("conv" if convolutional else None)
+
+def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
+    """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
+    capacity, method = _capacity(options, board), chosen_method(options, board)
+    # The gibbs rule on arrays keeps the defaults of the first release.
+    adapts = method.rule == "margin" or data.train.columns is not None
+    encoder = _chosen_encoder(options, method, adapts)
+    # A command without --beta tries values of its own. It is worth choosing one only to choose other settings at.
+    beta: Any = getattr(options, "beta", "auto" if encoder == "auto" or method.rule == "margin" else 0)
+    usual = options.preset or ("conv" if method.convolutional else None)
     perceptrons = PRESETS[usual].max_perceptrons if usual else _DEFAULT_PERCEPTRONS
     model = new_model(
         data.train,
@@ -145,12 +173,12 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         planes=options.planes or min(_DEFAULT_PLANES, capacity.get("max_planes", _DEFAULT_PLANES)),
         perceptrons=options.perceptrons or min(perceptrons, capacity.get("max_perceptrons", perceptrons)),
         seed=options.seed or 0,
-        beta=getattr(options, "beta", "auto"),
+        beta=beta,
         balanced="auto" if adapts and options.balanced is None else bool(options.balanced),
         positive=options.positive,
-        rule=rule,
+        rule=method.rule,
         shift=options.shift or 0,
-        convolutional=convolutional,
+        convolutional=method.convolutional,
         max_patch=min(math.isqrt(capacity.get("word_bits", MAX_PATCH**2)), MAX_PATCH),
         **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid")},
         max_features=capacity.get("max_features"),

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gibbs_hw import CoreSpec, Driver
+from gibbs_hw import CoreSpec, Driver, SerialLink
 from gibbs_hw.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
@@ -108,6 +108,7 @@ def compare_report(comparison: Comparison, chip: Driver, test: Samples) -> Repor
     facts, rows = fit_report(comparison.model, test, comparison.prediction)
     learn, predict = chip.cycles_per_sample(Opcode.LEARN), chip.cycles_per_sample(Opcode.PREDICT)
     settings, slower = comparison.model.settings, max(learn, predict)
+    source = "counted by the board, UART included" if isinstance(chip.link, SerialLink) else "simulated"
     facts |= {
         "mismatches": comparison.mismatches,
         "values_compared": comparison.compared,
@@ -120,7 +121,7 @@ def compare_report(comparison: Comparison, chip: Driver, test: Samples) -> Repor
     }
     rows |= {
         "core": describe_core(chip.core),
-        "cycles a sample": f"{learn:.1f} to learn, {predict:.1f} to predict (simulated)",
+        "cycles a sample": f"{learn:.1f} to learn, {predict:.1f} to predict ({source})",
         "array utilisation": f"{facts['array_utilisation']:.3f}, "
         f"or {facts['array_utilisation_without_padding']:.3f} without padding",
         "mismatches": f"{comparison.mismatches:,} in {comparison.compared:,} values compared with the reference",

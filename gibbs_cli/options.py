@@ -17,6 +17,7 @@ CORE_SIZES = {
     "max_classes": "the most classes",
     "max_side": "convolutional perceptrons: the most pixels each way",
 }
+IMAGE_SIZES = ("height", "width", "patch", "grid")
 CHIP_ENGINES = ("verilator", "cocotb")
 SERIAL = "serial:"
 

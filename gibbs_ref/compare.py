@@ -1,7 +1,8 @@
 """Hold an engine to the reference, and find where the two first part."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,46 +37,72 @@ class Mismatch:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`model` and `prediction` are the chip's, and `expected` the reference's. `mismatches` counts differing values."""
+    """`model` is what the chip learned. `mismatches` counts differing values."""
 
     model: Model
-    prediction: Prediction
-    expected: Prediction
+    predictions: list[tuple[Prediction, Prediction]]
+    """The chip's and the reference's, at each β."""
     compared: int
     mismatches: int
     first: Mismatch | None
 
+    @property
+    def prediction(self) -> Prediction:
+        """The chip's, at the first β."""
+        return self.predictions[0][0]
 
-def compare(model: Model, chip: Engine, train: Samples, test: Samples, *, progress: Progress = silent) -> Comparison:
-    """Learn `train` and predict `test` on both, and compare every threshold, count, tally, weight, score and class."""
-    on_chip, on_host = Learner(model, chip, progress=progress), Learner(model)
-    reference = on_host.engine
-    on_chip.learn(train)
-    on_host.learn(train)
-    learned, expected = on_chip.model(), reference.read_tallies()
-    got, wanted = on_chip.decide(test), on_host.decide(test)
+    def counting(self, other: "Comparison") -> Self:
+        """This one, with the other's values and mismatches added to its own."""
+        compared, mismatches = self.compared + other.compared, self.mismatches + other.mismatches
+        return replace(self, compared=compared, mismatches=mismatches, first=self.first or other.first)
+
+
+def compare(
+    model: Model,
+    chip: Engine,
+    train: Samples,
+    test: Samples,
+    *,
+    betas: Sequence[float | None] = (None,),
+    progress: Progress = silent,
+) -> Comparison:
+    """Learn `train` and predict `test` on both, and compare every threshold, count, tally, weight, score and class.
+
+    They learn once, and predict at each of `betas`. None keeps the model's own.
+    """
+    reference = model.software_engine()
+    engines, learner = (chip, reference), Learner(model, chip, progress=progress, twin=reference)
+    learner.learn(train)
+    learned, expected = learner.model(), reference.read_tallies()
+    pairs: list[tuple[str, NDArray[Any], NDArray[Any]]]
+    pairs = [("count", learned.tallies.counts, expected.counts), ("tally", learned.tallies.fires, expected.fires)]
+    if model.settings.convolution:
+        pairs.append(("threshold", chip.read_thresholds(), reference.read_thresholds()))
+    test, predictions = Samples.checked(test.x), []
+    for beta in betas:
+        if beta is not None:
+            for engine in engines:
+                engine.set_beta(beta)
+        pieces = [[each.predict(codes) for each in engines] for _, codes in learner.encoded_batches(test, "predicting")]
+        got, wanted = map(Prediction.concatenate, zip(*pieces, strict=True))
+        predictions.append((got, wanted))
+        pairs.append(("weight", chip.read_weights(), reference.read_weights()))
+        pairs += [("score", got.scores, wanted.scores), ("class", got.classes, wanted.classes)]
     some = model.encode(test.x[:_VOTE_SAMPLES])
-    pairs = {"threshold": (chip.read_thresholds(), reference.read_thresholds())} if model.settings.convolution else {}
-    pairs |= {
-        "count": (learned.tallies.counts, expected.counts),
-        "tally": (learned.tallies.fires, expected.fires),
-        "weight": (chip.read_weights(), reference.read_weights()),
-        "vote": (chip.votes(some), reference.votes(some)),
-        "score": (got.scores, wanted.scores),
-        "class": (got.classes, wanted.classes),
-    }
-    differing = {stage: int(np.count_nonzero(a != b)) for stage, (a, b) in pairs.items()}
+    pairs.append(("vote", chip.votes(some), reference.votes(some)))
+
     first = None
-    if stage := next((stage for stage, count in differing.items() if count), None):
-        first = _first_in(stage, *pairs[stage])
-        if stage in ("count", "tally"):
+    if differing := [(stage, a, b) for stage, a, b in pairs if (a != b).any()]:
+        first = _first_in(*min(differing, key=lambda pair: list(_AXES).index(pair[0])))
+        if first.stage in ("count", "tally"):
             first = _first_in_learning(model, chip, reference, train) or first
         elif first.sample is not None:
             first = _first_vote(model, chip, reference, test, first.sample, "test") or first
-    compared = sum(values.size for values, _ in pairs.values())
-    return Comparison(learned, got, wanted, compared, sum(differing.values()), first)
+    mismatches = sum(int(np.count_nonzero(a != b)) for _, a, b in differing)
+    return Comparison(learned, predictions, sum(a.size for _, a, _ in pairs), mismatches, first)
 
 
+# The stages, in the order in which they are blamed.
 _AXES = {
     "threshold": ("perceptron",),
     "count": ("class_number",),

@@ -1,7 +1,6 @@
 """Learn and predict in shards through joblib, whose backend may be processes, threads or a Dask cluster."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,9 +23,9 @@ def learn(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: in
     model.training_classes(samples)
     if model.settings.convolution and model.thresholds is None:
         with open_engine(model.settings) as engine:
-            engine.configure(model.settings)
-            model.set_thresholds(engine, samples.x)
-            model = replace(model, thresholds=engine.read_thresholds())
+            learner = Learner(model, engine)
+            learner.calibrate(samples.x)
+            model = learner.model()
     return merge(model, *_in_shards(_learn, model.blank(), samples, open_engine, n_jobs))
 
 

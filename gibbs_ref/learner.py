@@ -14,26 +14,37 @@ from .engine import Engine, Prediction
 from .errors import InputError, TallyOverflowError
 from .floating import FloatEngine, losses
 from .model import Model
-from .schedule import shifted
+from .schedule import Part, shifted
 
 _log = logging.getLogger(__name__)
 
 
 class Learner:
-    """Loads `model` into `engine`, which by default is the reference (or, for a float model, the float engine)."""
+    """Loads `model` into `engine`, which by default is the reference (or, for a float model, the float engine).
 
-    def __init__(self, model: Model, engine: Engine | None = None, *, progress: Progress = silent) -> None:
+    A `twin` is a second engine that is loaded and taught alike, and never asked.
+    """
+
+    def __init__(
+        self, model: Model, engine: Engine | None = None, *, progress: Progress = silent, twin: Engine | None = None
+    ) -> None:
         self._model = model
         self._progress = progress
         self.engine = engine or model.software_engine()
-        if model.is_float != isinstance(self.engine, FloatEngine):
-            needed = "only the float engine" if model.is_float else "the reference or a chip, not the float engine"
-            raise InputError(f"this model was made for {needed}")
-        self.engine.configure(model.settings)
-        if model.train_samples:
-            self.engine.write_tallies(model.tallies)
-        if model.thresholds is not None:
-            self.engine.write_thresholds(model.thresholds)
+        self._twins = [twin] if twin else []
+        for each in self._engines:
+            if model.is_float != isinstance(each, FloatEngine):
+                needed = "only the float engine" if model.is_float else "the reference or a chip, not the float engine"
+                raise InputError(f"this model was made for {needed}")
+            each.configure(model.settings)
+            if model.train_samples:
+                each.write_tallies(model.tallies)
+            if model.thresholds is not None:
+                each.write_thresholds(model.thresholds)
+
+    @property
+    def _engines(self) -> list[Engine]:
+        return [self.engine, *self._twins]
 
     def model(self) -> Model:
         """The model, with all that the engine has learned so far."""
@@ -43,43 +54,61 @@ class Learner:
         """The gibbs rule counts each sample once. The margin rule goes through them as the model's schedule says."""
         samples = Samples.checked(samples.x, samples.y)
         classes = self._model.training_classes(samples)
-        if self._model.settings.convolution and self._model.thresholds is None:
-            self._calibrate(samples.x, self._model.settings.convolution.patch)
+        self.calibrate(samples.x)
         if self._model.settings.margin_rule:
             self._learn_in_passes(samples.x, classes)
             return
-        for rows, encoded in self.encoded_batches(samples, "learning"):
+        for rows, codes in self.encoded_batches(samples, "learning"):
             try:
-                self.engine.learn(encoded, classes[rows])
+                for engine in self._engines:
+                    engine.learn(codes, classes[rows])
             except TallyOverflowError as error:
                 raise TallyOverflowError(rows.start + error.learned) from None
 
-    def _calibrate(self, x: NDArray[Any], patch: int) -> None:
+    def calibrate(self, x: NDArray[Any]) -> None:
+        """Set the thresholds from these images, if the model has filters that lack them. `learn` starts with this."""
+        shape = self._model.settings.convolution
+        if not shape or self._model.thresholds is not None:
+            return
         self._progress("setting thresholds", 0, 1)
-        self._model.set_thresholds(self.engine, x)
+        for engine in self._engines:
+            self._model.set_thresholds(engine, x)
         thresholds = self.engine.read_thresholds()
         self._model = replace(self._model, thresholds=thresholds)
         self._progress("setting thresholds", 1, 1)
-        if (thresholds >= patch**2).all():
-            _log.warning(
-                "No filter of %d × %d can fire on these images: use a larger patch, or dense perceptrons", patch, patch
-            )
+        if (thresholds >= shape.patch**2).all():
+            advice = "use a larger patch, or dense perceptrons"
+            _log.warning("No filter of %d × %d can fire on these images: %s", shape.patch, shape.patch, advice)
 
     def _learn_in_passes(self, x: NDArray[Any], classes: NDArray[np.int64]) -> None:
-        engine, schedule, shape = self.engine, self._model.schedule, self._model.settings.convolution
-        done, total = 0, schedule.length(engine.settings, classes)
-        for part in schedule.parts(engine.settings, classes, int(engine.read_counts().sum())):
-            for batch in batches(len(part.rows), width=self._batch_width):
-                self._progress("learning", done, total)
-                rows = part.rows[batch]
-                codes = self._model.encode(x[rows])
-                if shape and schedule.shift:
-                    codes = shifted(shape, codes, part.moves[batch])
-                (engine.learn if part.first_pass else engine.relearn)(codes, classes[rows])
-                done += len(rows)
+        for part, pieces in self.encoded_passes(x, classes):
+            for rows, codes in pieces:
+                for engine in self._engines:
+                    (engine.learn if part.first_pass else engine.relearn)(codes, classes[rows])
             if part.then_snapshot:
-                engine.snapshot()
-        engine.average()
+                for engine in self._engines:
+                    engine.snapshot()
+        for engine in self._engines:
+            engine.average()
+
+    def encoded_passes(
+        self, x: NDArray[Any], classes: NDArray[np.int64]
+    ) -> Iterator[tuple[Part, Iterator[tuple[NDArray[np.int64], NDArray[Any]]]]]:
+        """Each part of the margin rule's schedule, with its rows and their codes piece by piece."""
+        settings, schedule = self.engine.settings, self._model.schedule
+        done, total = 0, schedule.length(settings, classes)
+
+        def pieces(part: Part, before: int) -> Iterator[tuple[NDArray[np.int64], NDArray[Any]]]:
+            for batch in batches(len(part.rows), width=self._batch_width):
+                self._progress("learning", before + batch.start, total)
+                codes = self._model.encode(x[part.rows[batch]])
+                if settings.convolution and schedule.shift:
+                    codes = shifted(settings.convolution, codes, part.moves[batch])
+                yield part.rows[batch], codes
+
+        for part in schedule.parts(settings, classes, int(self.engine.read_counts().sum())):
+            yield part, pieces(part, done)
+            done += len(part.rows)
         self._progress("learning", total, total)
 
     @property

@@ -1,4 +1,4 @@
-"""The ensemble's loss against β. The perceptrons are evaluated once, however many values of β there are."""
+"""The ensemble's loss against β. All values of β share the perceptrons' votes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -67,29 +67,44 @@ def loss_profile(
     """
     margin_rule = model.settings.margin_rule
     betas = checked_betas((MARGIN_BETA_GRID if margin_rule else BETA_GRID) if betas is None else betas)
-    parts = model_parts(model, data)
-    if margin_rule:
-        return _margin_profile(model, data.train, parts, betas, progress)
+    parts = _parts(model, data)
     engine = model.software_engine()
-    engine.configure(model.settings)
-    model.set_thresholds(engine, parts[0][0])
+    learner = Learner(model.blank(), engine, progress=progress)
+    learner.calibrate(parts[0][0])
+    if margin_rule:
+        return _margin_profile(learner, parts, betas)
     return engine_profile(engine, parts, betas, encode=model.encode, progress=progress)
 
 
-def _margin_profile(
-    model: Model, train: Samples, parts: Sequence[Part], betas: Sequence[float], progress: Progress
-) -> Profile:
-    losses = []
-    for done, beta in enumerate(betas):
-        progress("values of β", done, len(betas))
-        learner = Learner(replace(model, settings=replace(model.settings, beta=beta)).blank())
-        learner.learn(train)
-        losses.append([np.mean(learner.decide(Samples(x)).classes != classes) for x, classes in parts])
-    progress("values of β", len(betas), len(betas))
-    return Profile.of_parts(betas, list(np.array(losses).T), [])
+def _margin_profile(learner: Learner, parts: Sequence[Part], betas: Sequence[float]) -> Profile:
+    """The schedule does not depend on β, so each β's counters learn side by side, from the same votes."""
+    from .kernels.margin import Counters
+
+    engine, settings = learner.engine, learner.engine.settings
+    by_beta = [Counters(replace(settings, beta=beta), Tallies.zeros(settings)) for beta in betas]
+    x, classes = parts[0]
+    for part, pieces in learner.encoded_passes(x, classes):
+        for rows, codes in pieces:
+            votes = engine.votes(codes)
+            for counters in by_beta:
+                (counters.learn if part.first_pass else counters.correct)(votes, classes[rows])
+        if part.then_snapshot:
+            for counters in by_beta:
+                counters.snapshot()
+    for counters in by_beta:
+        counters.average()
+
+    def curve(x: NDArray[Any], classes: NDArray[np.int64]) -> NDArray[np.float64]:
+        wrong = np.zeros(len(betas), dtype=np.int64)
+        for rows, codes in learner.encoded_batches(Samples(x), "losses"):
+            votes = engine.votes(codes)
+            wrong += [np.count_nonzero(counters.decide(votes).classes != classes[rows]) for counters in by_beta]
+        return wrong / len(x)
+
+    return Profile.of_parts(betas, [curve(*part) for part in parts], [])
 
 
-def model_parts(model: Model, data: Dataset) -> list[Part]:
+def _parts(model: Model, data: Dataset) -> list[Part]:
     """The training part, then the test part if it has labels."""
     train = Samples.checked(data.train.x, data.train.y)
     parts = [(train.x, model.training_classes(train))]

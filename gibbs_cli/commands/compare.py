@@ -40,8 +40,6 @@ def run(options: Namespace) -> int:
     if options.waves:
         write_waves(chip.core, comparison.model, data.train, data.held_out, options.waves)
     facts, rows = compare_report(comparison, chip, data.held_out)
-    if board:
-        rows["cycles a sample"] = rows["cycles a sample"].replace("simulated", "counted by the board, UART included")
     if data.test is None:
         rows["accuracy"] += " on the training samples"
     report(options, facts, rows | {"waves": options.waves})

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..options import add_core, add_rule, add_target, core_options, positive_int
+from ..options import IMAGE_SIZES, add_core, add_rule, add_target, core_options, positive_int
 from ..output import DONE, FAILED, report
 
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 HELP = "estimate a core's size and speed, without synthesis"
 
 _IN_USE = ("features", "planes", "perceptrons", "classes")
-_IMAGE_SIZES = ("height", "width", "patch", "grid")
 _PARALLELISM = ("lanes", "word_bits", "votes_per_cycle")
 
 
@@ -42,7 +41,7 @@ def add_options(parser: ArgumentParser) -> None:
     group.add_argument("--model", type=Path, help="take them from this model")
     for size in _IN_USE:
         group.add_argument(f"--{size}", type=positive_int, metavar="N")
-    for size in _IMAGE_SIZES:
+    for size in IMAGE_SIZES:
         group.add_argument(f"--{size}", type=positive_int, metavar="N", help="of convolutional perceptrons")
     add_rule(group)
     meaning = "of samples that the margin rule corrects (default: 0.15)"
@@ -58,14 +57,13 @@ def _settings(options: Namespace) -> tuple["Settings", bool]:
     from gibbs_hw.registers import reset_settings
     from gibbs_ref import Convolution, InputError, load_model
 
-    from ..choices import chosen_core
+    from ..choices import chosen_core, chosen_method
 
     given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
-    image = {size: value for size in _IMAGE_SIZES if (value := getattr(options, size)) is not None}
+    image = {size: value for size in IMAGE_SIZES if (value := getattr(options, size)) is not None}
     if options.model is None:
-        # An image's size asks for convolutional perceptrons, as --max-side does.
-        core = PRESETS["conv"] if image and not (options.preset or options.max_side) else chosen_core(options)
-        rule = "margin" if core.convolutional and core.margin_rule and options.margin_rule is not False else "gibbs"
+        convolutional, rule = chosen_method(options)
+        core = PRESETS["conv"] if convolutional and not (options.preset or options.max_side) else chosen_core(options)
         settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": core.max_patch}
     elif (model := load_model(options.model)).is_float:
         raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")

@@ -3,13 +3,13 @@
 from argparse import Namespace
 from functools import partial
 
-from gibbs_ref import Dataset, InputError
+from gibbs_ref import InputError
 from gibbs_ref.batches import Progress
 from gibbs_ref.data.idx import read_idx_folder
 from gibbs_ref.paper import Study
 from gibbs_ref.paper.study import LEAST_SIZE
 
-from ..choices import open_engine
+from ..choices import limited, open_engine
 from ..options import CHIP_ENGINES
 
 
@@ -22,11 +22,7 @@ def chosen_study(options: Namespace, progress: Progress) -> Study:
         given["samples"] = min(options.limit, Study.samples)
     return Study(
         **{name: value for name, value in given.items() if value is not None},
-        mnist=None if options.mnist is None else _limited(read_idx_folder(options.mnist), slice(options.limit)),
+        mnist=None if options.mnist is None else limited(options, read_idx_folder(options.mnist)),
         chip=partial(open_engine, options) if options.engine in CHIP_ENGINES else None,
         progress=progress,
     )
-
-
-def _limited(data: Dataset, rows: slice) -> Dataset:
-    return Dataset(data.train.take(rows), None if data.test is None else data.test.take(rows))

@@ -1,20 +1,18 @@
 """Have a chip confirm points of a bit-exact curve."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..batches import Progress, batches, silent
+from ..batches import Progress, silent
 from ..compare import compare
-from ..data import Dataset
-from ..engine import Engine
-from ..learner import accuracy
-from ..model import Model
+from ..data import Dataset, Samples
+from ..encoders import Quantiser
+from ..engine import Engine, Tallies
+from ..labels import Labels
+from ..model import Model, labels_of
 from ..profile import Part
-from ..reference import ReferenceEngine
 from ..spec import Settings
 
 _TEST_SAMPLES = 500
@@ -30,50 +28,31 @@ class Confirmation:
     reference_test_loss: list[float]
     """The reference's, on the same samples."""
     mismatches: int
-    """The tallies, weights, scores and classes in which the two differ."""
+    """The values in which the two differ, as `compare` counts them."""
 
 
-def confirm(
-    make_chip: Callable[[Settings], Engine],
-    settings: Settings,
-    parts: Sequence[Part],
-    best_beta: float,
-    *,
-    encode: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray,
-    progress: Progress = silent,
-) -> Confirmation:
-    """The chip learns the first part once, then predicts the start of the last at five values of β."""
-    x, classes = parts[0]
-    test_codes, test_classes = encode(parts[-1][0][:_TEST_SAMPLES]), parts[-1][1][:_TEST_SAMPLES]
-    betas = [float(f"{best_beta * multiple:.3g}") for multiple in _MULTIPLES_OF_BEST]
+def confirm(model: Model, chip: Engine, data: Dataset, best_beta: float, progress: Progress = silent) -> Confirmation:
+    """The chip learns once, then predicts the start of the test part at five values of β.
 
-    def run(engine: Engine, name: str) -> tuple[list[float], list[NDArray[Any]]]:
-        """The engine's losses, and all that it should have in common with the other."""
-        engine.configure(settings)
-        width = max(settings.features, settings.perceptrons) * engine.slowness
-        for rows in batches(len(x), width=width, step=f"{name} learning", progress=progress):
-            engine.learn(encode(x[rows]), classes[rows])
-        tallies = engine.read_tallies()
-        losses, results = [], [tallies.fires, tallies.counts]
-        for done, beta in enumerate(betas):
-            progress(f"{name} predicting", done, len(betas))
-            engine.set_beta(beta)
-            prediction = engine.predict(test_codes)
-            losses.append(float(np.mean(prediction.classes != test_classes)))
-            results += [engine.read_weights(), prediction.scores, prediction.classes]
-        progress(f"{name} predicting", len(betas), len(betas))
-        return losses, results
-
-    with make_chip(settings) as chip:
-        chip_losses, found = run(chip, "chip")
-    reference_losses, expected = run(ReferenceEngine(), "reference")
-    mismatches = sum(int(np.count_nonzero(a != b)) for a, b in zip(found, expected, strict=True))
-    return Confirmation(betas, len(test_classes), chip_losses, reference_losses, mismatches)
-
-
-def confirm_model(model: Model, chip: Engine, data: Dataset, *, progress: Progress = silent) -> Confirmation:
-    """As `confirm`, at the model's own β alone: for a model that must learn afresh for each β, or set thresholds."""
+    Under the margin rule, or with filters, it does so at the best β alone.
+    """
+    once = model.settings.margin_rule or model.settings.convolution
+    betas = [best_beta] if once else [float(f"{best_beta * multiple:.3g}") for multiple in _MULTIPLES_OF_BEST]
+    model = replace(model, settings=replace(model.settings, beta=betas[0]))
     test = (data.train if data.held_out.y is None else data.held_out).take(slice(_TEST_SAMPLES))
-    found = compare(model, chip, data.train, test, progress=progress)
-    losses = [[1 - (accuracy(model, prediction, test) or 0)] for prediction in (found.prediction, found.expected)]
-    return Confirmation([model.settings.beta], len(test), losses[0], losses[1], found.mismatches)
+    found = compare(model, chip, data.train, test, betas=betas, progress=progress)
+    classes = model.labels.classes(labels_of(test))
+    right = np.array([[prediction.classes == classes for prediction in both] for both in found.predictions])
+    # The two forms can differ in the last digit, so either alone would change reported figures.
+    losses = 1 - right.mean(axis=2) if once else (~right).mean(axis=2)
+    return Confirmation(betas, len(test), losses[:, 0].tolist(), losses[:, 1].tolist(), found.mismatches)
+
+
+def confirm_encoded(
+    settings: Settings, chip: Engine, parts: Sequence[Part], best_beta: float, progress: Progress = silent
+) -> Confirmation:
+    """As `confirm`, for parts that hold codes and class numbers already."""
+    features, cuts = settings.features, np.arange(1, 1 << settings.planes) - 0.5
+    unchanged = Quantiser("planes", features, np.arange(features), np.tile(cuts, (features, 1)))
+    model = Model(settings, unchanged, Labels(tuple(range(settings.classes))), Tallies.zeros(settings))
+    return confirm(model, chip, Dataset(*(Samples(*part) for part in parts)), best_beta, progress)

@@ -13,7 +13,7 @@ from ..profile import BETA_GRID, Part, Profile, engine_profile
 from ..reference import ReferenceEngine
 from ..spec import Settings
 from ..votes import Votes
-from .chip import Confirmation, confirm
+from .chip import Confirmation, confirm_encoded
 from .study import Study
 from .summary import FINE_BETAS, MeanProfile, Spread
 
@@ -75,6 +75,7 @@ class BothArithmetics:
         bit_exact, chip = MeanProfile.of(profiles), None
         if study.chip is not None:
             first = replace(settings, seed=study.seed)
-            chip = confirm(study.chip, first, encoded_parts(study.seed), bit_exact.best_beta, progress=study.progress)
+            with study.chip(first) as opened:
+                chip = confirm_encoded(first, opened, encoded_parts(study.seed), bit_exact.best_beta, study.progress)
         test = Spread.of([profile.test_loss for profile in float_profiles])
         return cls(mean_float_profile(float_profiles), test[0], test[-1], settings.planes, bit_exact, chip)

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gibbs_ref import Model
 from small_cores import core_options, verilog_of
 
 KEYS = {
@@ -22,6 +23,14 @@ def test_compare_digits(gibbs):
     assert facts["values_compared"] == 10 + 2 * 10 * 64 + 16 * 64 + 450 * 11
     slower = max(facts["learn_cycles_per_sample"], facts["predict_cycles_per_sample"])
     assert 0.9 < facts["array_utilisation"] == pytest.approx(64 * 4 * 64 / (slower * 8 * 16))
+
+
+@pytest.mark.parametrize("rule", [["--beta=8"], ["--rule=margin", "--margin=2", "--epochs=1"]], ids=["gibbs", "margin"])
+def test_compare_encodes_each_sample_once(gibbs, monkeypatch, rule):
+    seen, encode = [], Model.encode
+    monkeypatch.setattr(Model, "encode", lambda self, x: seen.append(len(x)) or encode(self, x))
+    assert gibbs("compare", "digits", "--limit=60", "--encoder=planes", *rule, *core_options("even")).status == 0
+    assert sum(seen) == 60 + 60 + 16  # and once more, the few whose votes are read
 
 
 def test_compare_under_cocotb(gibbs):

@@ -38,6 +38,21 @@ def test_the_perceptrons_see_each_sample_once(digits, monkeypatch):
     assert sum(seen) == len(digits.train) + len(digits.test)
 
 
+@pytest.mark.parametrize("task", [{"positive": [3], "balanced": True}, {"convolutional": True, "shift": 1}])
+def test_the_margin_rule_votes_once_a_pass_and_gives_what_learning_gives(digits, monkeypatch, task):
+    model = new_model(digits.train, rule="margin", perceptrons=144, encoder="threshold", margin=2, epochs=2, **task)
+    seen, votes = [], ReferenceEngine.votes
+    monkeypatch.setattr(ReferenceEngine, "votes", lambda self, x: seen.append(len(x)) or votes(self, x))
+    profile = loss_profile(model, digits)
+    in_passes = model.schedule.length(model.settings, model.training_classes(digits.train))
+    assert sum(seen) == in_passes + len(digits.train) + len(digits.test)
+    for index, beta in enumerate(profile.beta):
+        learner = Learner(replace(model, settings=replace(model.settings, beta=beta)))
+        learner.learn(digits.train)
+        for curve, part in [(profile.train_loss, digits.train), (profile.test_loss, digits.test)]:
+            assert 1 - curve[index] == pytest.approx(accuracy(model, learner.decide(part), part))
+
+
 def test_the_best_beta_comes_from_the_training_part(digits):
     model = new_model(digits.train, perceptrons=256, beta=1, positive=[0, 2, 4, 6, 8])
     honest = loss_profile(model, digits)

@@ -121,6 +121,14 @@ def test_jobs_change_no_bit(settings):
         assert run(3) == run(1)
 
 
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_any_number_of_jobs_warns_once_of_filters_that_can_never_fire(jobs, caplog):
+    classifier = GibbsClassifier(144, convolutional=True, patch=1, encoder="threshold", beta=1, n_jobs=jobs)
+    with joblib.parallel_config("threading"):
+        classifier.fit(DIGITS.x[:50], DIGITS.y[:50])
+    assert caplog.text.count("No filter of") == 1
+
+
 def test_a_dask_cluster_of_two_workers_equals_one_fit(tmp_path):
     def open_engine(settings):
         (tmp_path / "jobs" / str(os.getpid())).touch()
