@@ -22,28 +22,28 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from gibbs_ref import Learner, save_model
+    from gibbs_ref import Learner
 
     from ..choices import attached_board, check_output, chosen_data, chosen_model, labelled_data, open_engine
     from ..facts import fit_report, warn_of_drift
-    from ..saved import starting_model
+    from ..saved import saved_while_testing, starting_model
 
     check_output(options.output, options.data, options.test, options.like)
     start = starting_model(options)
     data = labelled_data(options, start) if start else chosen_data(options)
     if start:
         warn_of_drift(start, data.train)
-    with ExitStack() as stack:
-        board = stack.enter_context(attached_board(options))
-        model = start or chosen_model(options, data, board)
-        engine = stack.enter_context(open_engine(options, model.settings, board))
-        learner = Learner(model, engine, progress=ProgressBars())
-        learner.learn(data.train)
-        model = learner.model()
-        prediction = None if data.test is None else learner.decide(data.test, scores=False)
-    facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
-    # Last, or repeating a --resume that was stopped while it tested would learn the samples twice.
-    if options.output:
-        save_model(model, options.output)
+    with ExitStack() as saving:
+        with attached_board(options) as board:
+            model = start or chosen_model(options, data, board)
+            model.encode(data.held_out.x[:1])  # test images of another shape should fail before the learning
+            with open_engine(options, model.settings, board) as engine:
+                learner = Learner(model, engine, progress=ProgressBars())
+                learner.learn(data.train)
+                model = learner.model()
+                if options.output:
+                    saving.enter_context(saved_while_testing(model, options.output, options.resume))
+                prediction = None if data.test is None else learner.decide(data.test, scores=False)
+        facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
     report(options, facts, rows | {"saved": options.output})
     return DONE

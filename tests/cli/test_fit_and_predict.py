@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pytest
 
-from gibbs_ref import load_data, load_model
+from gibbs_ref import Learner, load_data, load_model
 from small_cores import core_options
 
 
@@ -47,6 +47,27 @@ def test_without_a_test_part_every_row_is_learned(gibbs, tmp_path):
     assert (facts["accuracy"], facts["train_samples"], facts["test_samples"]) == (None, 20, 0)
     assert "not measured" in gibbs("fit", "data.npz").out
     assert gibbs("fit", "data.npz", "--test", "data.npz", "--json").facts["accuracy"] == 1
+
+
+@pytest.mark.parametrize("step", ["gibbs_ref.Learner.decide", "gibbs_cli.facts.best_single_accuracy"])
+def test_a_failure_while_testing_keeps_the_model(gibbs, monkeypatch, step):
+    def fail(*_, **__):
+        raise MemoryError
+
+    command = ["fit", "gaussian:8,60", "--perceptrons=32", "-o"]
+    assert gibbs(*command, "whole.npz").status == 0
+    monkeypatch.setattr(step, fail)
+    outcome = gibbs(*command, "kept.npz")
+    assert (outcome.status, outcome.out) == (2, "") and "saved in kept.npz" in outcome.err
+    assert np.array_equal(load_model("kept.npz").tallies.fires, load_model("whole.npz").tallies.fires)
+
+
+def test_test_images_of_another_shape_fail_before_the_learning(gibbs, tmp_path, monkeypatch):
+    np.savez(tmp_path / "wide.npz", X=np.zeros((3, 4, 16)), y=np.arange(3))
+    monkeypatch.setattr(Learner, "learn", lambda *_: pytest.fail("it began to learn"))
+    outcome = gibbs("fit", "digits", "--limit=30", "--patch=3", "--perceptrons=144", "--test=wide.npz", "-o", "m.npz")
+    assert outcome.status == 2 and "takes images of 8 × 8, and the data has 4 × 16" in outcome.err
+    assert not (tmp_path / "m.npz").exists()
 
 
 def test_predict_agrees_with_fit_wherever_its_table_goes(gibbs, tmp_path):

@@ -116,14 +116,19 @@ def test_refusals_name_the_cause_and_change_no_file(gibbs, shards):
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
 
-def test_a_resume_that_is_stopped_while_it_tests_changes_no_file(gibbs, shards, monkeypatch):
+def test_a_resume_that_is_stopped_while_it_tests_keeps_both_models(gibbs, shards, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    before = content("all.npz")
-    monkeypatch.setattr(Learner, "decide", interrupt)
-    assert gibbs("fit", "0.csv", "--resume=all.npz", "--test=1.csv", "-o", "all.npz").status == 130
-    assert content("all.npz") == before
+    before, command = content("all.npz"), ["fit", "0.csv", "--resume=all.npz", "--test=1.csv", "-o", "all.npz"]
+    with monkeypatch.context() as patched:
+        patched.setattr(Learner, "decide", interrupt)
+        outcome = gibbs(*command)
+    assert outcome.status == 130 and content("all.npz") == before
+    [untested] = Path().glob("all-untested-*.npz")
+    assert f"saved in {untested.resolve()}, and all.npz is as it was" in outcome.err
+    assert gibbs(*command).status == 0 and content("all.npz") == content(untested) != before
+    assert list(Path().glob("all-untested-*.npz")) == [untested]
 
 
 def test_the_margin_rule_warns_of_resuming_without_a_class(gibbs, shards):
