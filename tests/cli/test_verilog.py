@@ -31,6 +31,15 @@ def test_it_writes_the_named_core_and_what_goes_with_it(gibbs):
     assert "| RELEARN |" not in page
 
 
+@pytest.mark.parametrize(("first", "second"), [("x", "x_tb"), ("x_tb", "x")])
+def test_one_folder_refuses_two_exports_with_a_file_in_common(gibbs, first, second):
+    assert gibbs("verilog", "-o", "out", "--name", first, *core_options("single")).status == 0
+    before = {file: file.read_bytes() for file in Path("out").iterdir()}
+    outcome = gibbs("verilog", "-o", "out", "--name", second, *core_options("single"))
+    assert outcome.status == 2 and f"holds the export {first}, and both need the file and module x_tb" in outcome.err
+    assert {file: file.read_bytes() for file in Path("out").iterdir()} == before
+
+
 def test_the_core_is_sized_to_its_model(gibbs):
     save_model(sensor_model(), Path("model.npz"))
     outcome = gibbs("verilog", "-o", "core", "--model", "model.npz", "--lanes", 1, "--word-bits", 2)

@@ -34,6 +34,7 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
     }
     paths = {ending: folder / f"{name}{ending}" for ending in makers}
     make_folder(folder)
+    _check_no_shared_file(folder, name)
     for ending, path in paths.items():
         check_writable(path)
         if ending not in _ALWAYS_REPLACED:
@@ -48,11 +49,24 @@ def export_core(core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model
     return list(texts)
 
 
+def _check_no_shared_file(folder: Path, name: str) -> None:
+    """x_tb.v is both the testbench of the export x and the core of the export x_tb."""
+    for other in {f"{name}_tb", name.removesuffix("_tb")} - {name}:
+        if MARK.encode() in _content(folder / f"{other}.core"):
+            raise InputError(
+                f"{folder} holds the export {other}, and both need the file and module {max(name, other)}; "
+                "choose another name or folder"
+            )
+
+
 def _check_replaceable(path: Path) -> None:
     """A user's own files may well be called like ours, as with `--name main`."""
+    if (content := _content(path)) and MARK.encode() not in content:
+        raise InputError(f"{path} is not from an earlier export; move it, or choose another name or folder")
+
+
+def _content(path: Path) -> bytes:
     try:
-        content = path.read_bytes() if path.is_file() else b""
+        return path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if content and MARK.encode() not in content:
-        raise InputError(f"{path} is not from an earlier export; move it, or choose another name or folder")
