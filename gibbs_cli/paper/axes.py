@@ -13,7 +13,7 @@ from gibbs_ref.paper.chip import Confirmation
 from gibbs_ref.paper.summary import MeanProfile, Spread
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, PURPLE, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#555555"
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#555555"
 FORMULA = "π·√(d−2)"
 
 

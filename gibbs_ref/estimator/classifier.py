@@ -3,18 +3,16 @@
 import os
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from .. import jobs, shards
-from ..data import Columns, Samples, is_frame
-from ..data.cells import clean
+from ..data import Samples, is_frame
 from ..engine import Prediction
 from ..errors import InputError
 from ..labels import Label
@@ -23,6 +21,7 @@ from ..model_file import load_model, save_model
 from ..named_engines import EngineFactory, engine_factory, is_board
 from ..spec import LEAD_SHIFT, MARGIN_FRACTION_BITS, MAX_PATCH, SCORE_FRACTION_BITS, SEED_BITS
 from ..tuning import new_model
+from .features import checked_features, frame_columns, matched_features, note_columns
 from .targets import check_discrete, checked_classes, checked_targets, distinct, renamed, storable
 from .warm_up import WarmUp
 
@@ -106,11 +105,11 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Choose the open settings on the samples, and learn them."""
-        x, labels = self._checked(X), checked_targets(y)
+        x, labels = checked_features(self, X), checked_targets(y)
         classes = distinct(labels)
         check_discrete(labels, classes)
         self._start(x, labels, classes, getattr(y, "name", None))
-        self._note_columns(X)
+        note_columns(self, X)
         self._warm_up = None
         return self
 
@@ -120,13 +119,13 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         Until there are enough samples of every class to choose the open settings on, the batches are kept, and
         the choice is made again as they grow.
         """
-        x, labels = self._checked(X), checked_targets(y)
+        x, labels = checked_features(self, X), checked_targets(y)
         given = None if classes is None else checked_classes(classes)
         if not self.__sklearn_is_fitted__():
             if given is None:
                 check_discrete(labels, given := distinct(labels))
             self._start(x, labels, given, getattr(y, "name", None))
-            self._note_columns(X)
+            note_columns(self, X)
             nothing = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
             self._warm_up = nothing.after(x, labels, self.model_.labels.known_classes(self._renamed(labels)))
         elif given is not None and not self._has_just(given):
@@ -233,12 +232,8 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
                 f"learning needs two classes or more, and y has one class, {classes.tolist()}; "
                 "partial_fit takes all of them as classes="
             )
-        workers, names, columns = self._workers(), tuple(storable(classes)), None
-        if is_frame(x):
-            # With the labels' name, the command finds them in a table. A feature of that name stays a feature.
-            is_free = isinstance(label, str) and clean(label) not in {clean(str(name)) for name in x.columns}
-            columns = Columns.from_frame(x, label=str(label) if is_free else None)
-            columns = replace(columns, text_labels=isinstance(names[0], str))
+        workers, names = self._workers(), tuple(storable(classes))
+        columns = frame_columns(x, label, text_labels=isinstance(names[0], str)) if is_frame(x) else None
         samples = Samples.checked(columns.transform(x) if columns else x, renamed(y, classes, names), columns=columns)
         if self.engine == "float" and self.encoder not in ("auto", "float"):
             raise InputError(f"the float engine does not quantise, so it does not take the encoder {self.encoder}")
@@ -256,7 +251,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
 
     def _go_on(self, X: Any, y: NDArray[Any]) -> None:
         """Learn a later batch. During the warm-up, that may mean starting again from all batches."""
-        x, before, after, model = self._checked(X), self._warm_up, None, self.model_
+        x, before, after, model = checked_features(self, X), self._warm_up, None, self.model_
         if before and before.matches(x) and len(x) == len(y):
             after = before.after(x, y, model.labels.known_classes(self._renamed(y)))
         if before and after and after.has_outgrown(before):
@@ -280,29 +275,10 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     def _decide(self, samples: Samples, *, scores: bool = False) -> Prediction:
         return jobs.decide(self.model_, samples, *self._workers(), scores=scores)
 
-    def _checked(self, X: Any) -> Any:
-        return X if is_frame(X) else check_array(X, allow_nd=True, estimator=self, input_name="X")
-
-    def _note_columns(self, X: Any) -> None:
-        # scikit-learn refuses names that repeat or are not all text, which the model's columns can match.
-        odd = is_frame(X) and not (X.columns.is_unique and all(type(name) is str for name in X.columns))
-        validate_data(self, np.empty((0, X.shape[1])) if odd else X, skip_check_array=True)
-        if not is_frame(X):
-            self.n_features_in_ = self.model_.encoder.columns
-
     def _samples(self, X: Any, y: NDArray[Any] | None = None) -> Samples:
         """Samples for the fitted model."""
         check_is_fitted(self)
-        model, x = self.model_, self._checked(X)
-        if model.columns and is_frame(x):
-            x = model.columns.transform(x)
-        elif model.columns and (any(model.columns.categories) or len(model.columns) != self.n_features_in_):
-            raise InputError("the model learned from a table with text or unused columns, so X must be a DataFrame")
-        else:
-            x = check_array(x, estimator=self, input_name="X") if is_frame(x) else x
-            if x.ndim == 2:
-                validate_data(self, X, reset=False, skip_check_array=True)
-        return Samples.checked(x, None if y is None else self._renamed(y))
+        return Samples.checked(matched_features(self, X), None if y is None else self._renamed(y))
 
     def _renamed(self, y: NDArray[Any]) -> NDArray[Any]:
         """The labels as the model knows them."""

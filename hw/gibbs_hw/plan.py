@@ -82,18 +82,19 @@ def plan_for_rate(
     """
     core.resized(**fixed)  # the sizes given must go together
     budget = (clock_mhz or _clock_mhz(target)) * 1e6 / rate
-    found = _filter_arrays(core, settings, fixed) if core.convolutional else _candidates(core, settings, budget, fixed)
-    plans = [plan(candidate, settings, target, clock_mhz, hard_share) for candidate in found]
-    fast_enough = [found for found in plans if found.samples_per_second >= rate]
-    if fast_enough:
-        choices = [found for found in fast_enough if found.problem is None] or fast_enough
-        most_luts = _LUT_TOLERANCE * min(found.used.lut4 for found in choices)
+    cores = (
+        _filter_arrays(core, settings, fixed) if core.convolutional else _dense_arrays(core, settings, budget, fixed)
+    )
+    plans = [plan(candidate, settings, target, clock_mhz, hard_share) for candidate in cores]
+    if fast_enough := [p for p in plans if p.samples_per_second >= rate]:
+        choices = [p for p in fast_enough if p.problem is None] or fast_enough
+        most_luts = _LUT_TOLERANCE * min(p.used.lut4 for p in choices)
         return min(choices, key=lambda p: (p.used.lut4 > most_luts, p.core.xnor_bits_per_cycle, p.used.lut4))
     best = min(plans, key=lambda p: (p.problem is not None, -p.samples_per_second, p.used.lut4))
     return replace(best, problem=f"no core of this capacity reaches {rate:,.0f} samples a second")
 
 
-def _candidates(core: CoreSpec, settings: Settings, budget: float, fixed: dict[str, int]) -> Iterator[CoreSpec]:
+def _dense_arrays(core: CoreSpec, settings: Settings, budget: float, fixed: dict[str, int]) -> Iterator[CoreSpec]:
     """For each word width and number of votes a cycle, the fewest lanes that keep within `budget` cycles."""
     all_votes = [1 << power for power in range(MAX_VOTES_PER_CYCLE.bit_length())]
     for word_bits in [fixed["word_bits"]] if "word_bits" in fixed else _word_widths(settings.features):
@@ -120,10 +121,8 @@ def _filter_arrays(core: CoreSpec, settings: Settings, fixed: dict[str, int]) ->
 def _fewest_lanes(core: CoreSpec, settings: Settings, budget: float) -> CoreSpec:
     """The core with the fewest lanes that keep within the budget, or else as many as are of use."""
     votes = core.votes_per_cycle
-    rows, group_cycles = (
-        ceil_div(settings.perceptrons, votes),
-        settings.planes * ceil_div(settings.features, core.word_bits),
-    )
+    rows = ceil_div(settings.perceptrons, votes)
+    group_cycles = settings.planes * ceil_div(settings.features, core.word_bits)
     # Past this, a group's votes take longer than its words.
     most = min(group_cycles, rows, MAX_LANES // votes)
     # No fewer than this will do, even with no overhead.
