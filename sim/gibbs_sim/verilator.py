@@ -21,7 +21,11 @@ _HOW_TO_INSTALL = (
     f"Install Verilator {OLDEST} or later, make and a C++ compiler, and put them on PATH: for example with "
     "`conda install -c conda-forge verilator`, or as https://verilator.org/guide/latest/install.html describes."
 )
-_COMMON_FLAGS = ("--cc", "--exe", "--build", "-O3", "--prefix", "Vtop", "-Wno-lint", "-Wno-style")
+_COMMON_FLAGS = (
+    *("--cc", "--exe", "--build", "-O3", "--prefix", "Vtop", "-Wno-lint", "-Wno-style"),
+    # Each C++ file pays for Verilator's headers again, so all but the largest cores are compiled as one.
+    *("--no-std", "--output-split", "150000", "--output-split-cfuncs", "20000"),
+)
 # The same for every design, and slower to compile than a small one.
 _RUNTIME_OBJECTS = "verilated*.o"
 _log = logging.getLogger(__name__)
