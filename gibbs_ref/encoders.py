@@ -18,6 +18,9 @@ _IMAGE_CUTS = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
 _FEATURES_FOR_EACH_CONSTANT, _FEWEST_CONSTANTS = 8, 2
 _FIT_CELLS = 1 << 24
 _LEAST_RELATIVE_SCALE = 2.0**-40
+_LARGEST_FLOAT = np.finfo(np.float64).max
+# The float engine's weighted sums of values up to this cannot overflow.
+_LARGEST_STANDARD_VALUE = 1e300
 
 
 def _rows(x: NDArray[Any], columns: int) -> NDArray[Any]:
@@ -66,7 +69,12 @@ class Standardiser:
     columns = features
 
     def encode(self, x: NDArray[Any]) -> NDArray[np.float64]:
-        return (_rows(x, self.features) - self.centres) / self.scales
+        rows = _rows(x, self.features)
+        with np.errstate(over="ignore"):
+            values = (rows - self.centres) / self.scales
+        if (too_far := np.abs(values) > _LARGEST_STANDARD_VALUE).any():
+            raise InputError(f"the value {rows[too_far][0]} is too far from the training data for the float engine")
+        return values
 
 
 Encoder = Quantiser | Standardiser
@@ -86,7 +94,8 @@ def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: in
         cuts = np.full((columns, 1), centres.mean()) if is_image else centres[:, None]
     elif kind == "planes":
         steps = np.arange(1, 1 << planes) - (1 << (planes - 1))
-        cuts = centres[:, None] + scales[:, None] * _GAUSSIAN_STEPS[planes - 1] * steps
+        with np.errstate(over="ignore"):  # a cut may be infinite, but an infinite step would make the middle one NaN
+            cuts = centres[:, None] + np.minimum(scales[:, None] * _GAUSSIAN_STEPS[planes - 1], _LARGEST_FLOAT) * steps
     else:
         raise InputError(f"the encoder must be auto or one of {', '.join(QUANTISERS)}, not {kind}")
     return Quantiser(kind, columns, np.arange(columns), cuts)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batches import batches
-from .errors import InputError
+from .errors import GibbsError, InputError
 from .spec import MAX_CLASSES, MIN_CLASSES
 
 Label = bool | int | float | str
@@ -70,9 +70,19 @@ class Labels:
 
     def of(self, classes: NDArray[np.int64]) -> NDArray[Any]:
         """The label of each class."""
+        if (highest := np.max(classes, initial=0)) >= len(self.names):
+            raise GibbsError(f"the engine predicts class {highest}, and the model has only {len(self.names)} classes")
         # NumPy would round a mix of small whole numbers and those past 2^63 to floats.
         huge = all(type(name) is int and 0 <= name < 1 << 64 for name in self.names) and int(max(self.names)) >> 63
         return np.array(self.names, dtype=np.uint64 if huge else None)[classes]
+
+    def are_told_apart(self) -> bool:
+        """Whether each name leads back to its class from one array, in which 3 and "3" would be the same."""
+        classes = np.arange(len(self.names))
+        try:
+            return np.array_equal(Labels(self.names).classes(self.of(classes)), classes)
+        except TypeError:  # texts beside huge numbers cannot even be sorted
+            return False
 
 
 def same_labels(typed: Iterable[Label], labels: Iterable[Label]) -> bool:

@@ -4,13 +4,18 @@ import io
 import json
 import math
 import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .data import Columns
+from .data.dataset import within_memory
 from .data.npz import read_arrays
 from .encoders import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
 from .engine import Tallies, checked_tallies, checked_thresholds
@@ -19,9 +24,13 @@ from .files import atomic_write
 from .labels import Label, Labels
 from .model import Model
 from .schedule import Schedule
-from .spec import Convolution, Settings
+from .spec import MAX_FEATURES, Convolution, Settings
 
 FORMAT_VERSION = 2
+MAX_HEADER_CHARACTERS = 1 << 24
+_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales"}
+# Of an array in a file: the widest number, a character, and the most that comes before the first.
+_CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
 # What format 1 took for granted.
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
 _FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
@@ -51,6 +60,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
     else:
         arrays |= {"centres": encoder.centres, "scales": encoder.scales}
+    # A faulty core may give tallies that no learning could, and they must not replace a good file.
+    with _refusing(f"cannot write {path}, as it could not be loaded again"):
+        saved = _header(arrays)
+        _model(saved, _settings(saved), arrays)
     # Packed in memory, since zipfile trusts a stream's position, and that of /dev/null never moves.
     archive = io.BytesIO()
     np.savez_compressed(archive, **arrays)
@@ -59,8 +72,24 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
-    # The version comes first: nothing else in a data file, or in a newer model, need be readable.
-    version = read_arrays(Path(path), wanted={"format_version"}).get("format_version")
+    path = Path(path)
+    with within_memory(path):
+        # The version comes first: nothing else in a data file, or in a newer model, need be readable.
+        _check_version(read_arrays(path, {"format_version"}, _PREAMBLE_BYTES).get("format_version"), path)
+        arrays = read_arrays(
+            path, {"format_version", "header"}, _PREAMBLE_BYTES + _CHARACTER_BYTES * MAX_HEADER_CHARACTERS
+        )
+        with _refusing(f"{path} is damaged"):
+            header = _header(arrays)
+            settings = _settings(header)
+        # The settings say how large the tables are, so a small model cannot unpack to gigabytes.
+        cells = max(settings.classes * settings.perceptrons, settings.features << settings.planes)
+        arrays = read_arrays(path, _TABLES, _PREAMBLE_BYTES + _CELL_BYTES * cells)
+        with _refusing(f"{path} is damaged"):
+            return _model(header, settings, arrays)
+
+
+def _check_version(version: Any, path: Path) -> None:
     if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
         raise InputError(f"{path} is not a model file: it has no format version")
     if version > FORMAT_VERSION:
@@ -68,28 +97,46 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
             "upgrade gibbs-ensemble"
         )
-    arrays = read_arrays(Path(path))
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
     try:
-        return _model(arrays)
+        yield
     except KeyError as error:
-        raise InputError(f"{path} is damaged: {error} is missing") from error
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{what}: {error} is missing") from error
+    except RecursionError as error:
+        raise InputError(f"{what}: the header is nested too deeply") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what}: {error}") from error
 
 
-def _model(arrays: dict[str, Any]) -> Model:
-    header = json.loads(str(arrays["header"]))
-    if arrays["format_version"] == 1:
-        header = _from_format_1(header)
-    shape = header["settings"]["convolution"]
-    settings = _whole(
-        Settings, header["settings"] | {"convolution": None if shape is None else _whole(Convolution, shape)}
-    )
-    encoder = _encoder(header["encoder"], arrays, settings)
-    positive = header["positive"]
-    labels = Labels(_labels(header["labels"]), None if positive is None else _labels(positive))
-    _require(len(labels.names) == settings.classes, "there is not one label for each class")
-    _require(positive is None or settings.classes == 2, "positive labels need two classes")
+def _header(arrays: dict[str, Any]) -> dict[str, Any]:
+    """In the form of the latest format."""
+    text = str(arrays["header"])
+    _require(len(text) <= MAX_HEADER_CHARACTERS, f"the header has more than {MAX_HEADER_CHARACTERS:,} characters")
+    header = _object(json.loads(text), "the header")
+    # JSON can spell half of a surrogate pair, which could never be printed.
+    _require(not re.search("[\ud800-\udfff]", json.dumps(header, ensure_ascii=False)), "a text is not Unicode")
+    _object(header["settings"], "'settings'")
+    return _from_format_1(header) if arrays["format_version"] == 1 else header
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
+    return header | _FORMAT_1_HEADER | {"settings": header["settings"] | _FORMAT_1_SETTINGS | {"rule": "gibbs"}}
+
+
+def _settings(header: dict[str, Any]) -> Settings:
+    saved = header["settings"]
+    _require(saved["balanced"] in (True, False), "balanced must be true or false")
+    shape = None if saved["convolution"] is None else _whole(Convolution, saved["convolution"])
+    return _whole(Settings, saved | {"convolution": shape})
+
+
+def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Model:
+    encoder = _encoder(_object(header["encoder"], "'encoder'"), arrays, settings)
+    labels = _labels(header, settings)
     tallies = checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
     calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
     thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
@@ -98,40 +145,59 @@ def _model(arrays: dict[str, Any]) -> Model:
     return Model(settings, encoder, labels, tallies, thresholds, _whole(Schedule, header["schedule"]), columns)
 
 
-def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
-    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
-    return header | _FORMAT_1_HEADER | {"settings": header["settings"] | _FORMAT_1_SETTINGS | {"rule": "gibbs"}}
-
-
-def _whole(kind: Any, saved: dict[str, Any]) -> Any:
+def _whole(kind: Any, saved: object) -> Any:
     """A missing field must not take its default: another seed means other perceptrons."""
-    return kind(**{field.name: saved[field.name] for field in fields(kind)})
+    values = _object(saved, repr(kind.__name__.lower()))
+    return kind(**{field.name: values[field.name] for field in fields(kind)})
 
 
-def _labels(names: Any) -> tuple[Label, ...]:
-    valid = isinstance(names, list) and all(isinstance(name, str | int) or math.isfinite(name) for name in names)
-    _require(valid and len(set(names)) == len(names), "the labels are not distinct numbers or texts")
+def _object(content: object, name: str) -> dict[str, Any]:
+    if not isinstance(content, dict):
+        raise ValueError(f"{name} is not a JSON object")
+    return content
+
+
+def _labels(header: dict[str, Any], settings: Settings) -> Labels:
+    positive = None if header["positive"] is None else _distinct_labels(header["positive"])
+    names = _distinct_labels(header["labels"])
+    _require(len(names) == settings.classes, "there is not one label for each class")
+    _require(positive is None or settings.classes == 2, "positive labels need two classes")
+    _require(Labels(names).are_told_apart(), "the labels cannot be told apart")
+    return Labels(names, positive)
+
+
+def _distinct_labels(names: Any) -> tuple[Label, ...]:
+    valid = isinstance(names, list) and all(
+        isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name)) for name in names
+    )
+    _require(valid and 0 < len(set(names)) == len(names), "the labels are not distinct numbers or texts")
     return tuple(names)
 
 
 def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings) -> Encoder:
     kind, shape = header["kind"], (settings.features,)
     if kind == Standardiser.kind:
-        centres, scales = arrays["centres"], arrays["scales"]
+        centres, scales = _floats(arrays, "centres"), _floats(arrays, "scales")
         _require(centres.shape == scales.shape == shape, "the encoder does not fit the settings")
-        _require(np.isfinite(centres).all() and (scales > 0).all(), "the encoder's centres or scales are invalid")
+        _require(
+            np.isfinite([centres, scales]).all() and (scales > 0).all(), "the encoder's centres or scales are invalid"
+        )
         return Standardiser(centres, scales)
     _require(kind in (*QUANTISERS, WEIGHTED), f"the encoder {kind!r} is unknown")
-    columns = check_range("the encoder's columns", header["columns"], 1, 1 << 31)
-    sources, cuts = arrays["sources"], arrays["cuts"]
+    columns = check_range("the encoder's columns", header["columns"], 1, MAX_FEATURES)
+    sources, cuts = arrays["sources"], _floats(arrays, "cuts")
     fits = sources.shape == shape and cuts.shape == (*shape, (1 << settings.planes) - 1)
-    _require(
-        fits and sources.dtype.kind in "iu" and cuts.dtype.kind == "f",
-        "the encoder does not fit the settings",
-    )
+    _require(fits and sources.dtype.kind in "iu", "the encoder does not fit the settings")
     _require(((sources >= 0) & (sources < columns)).all(), "the encoder reads a column that is not there")
     _require(not np.isnan(cuts).any() and (cuts[:, 1:] >= cuts[:, :-1]).all(), "the encoder's cuts do not rise")
-    return Quantiser(kind, columns, sources, cuts)
+    return Quantiser(kind, columns, sources.astype(np.int64), cuts)
+
+
+def _floats(arrays: dict[str, Any], name: str) -> NDArray[np.float64]:
+    values = arrays[name]
+    _require(np.can_cast(values.dtype, np.float64), f"{name} must be float64, not {values.dtype}")
+    with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, like any other
+        return values.astype(np.float64)
 
 
 def _require(condition: object, damage: str) -> None:

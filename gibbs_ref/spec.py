@@ -146,7 +146,9 @@ class Settings:
         ]:
             object.__setattr__(self, name, check_range(name, getattr(self, name), low, high))
         for name, high in [("beta", BETA_MAX), ("margin", MARGIN_MAX)]:
-            if not isinstance(value := getattr(self, name), Real) or not 0 <= float(value) <= high:
+            value = getattr(self, name)
+            # A huge int would overflow a float.
+            if not isinstance(value, Real) or not 0 <= (value if isinstance(value, int) else float(value)) <= high:
                 raise InputError(f"{name} must be a number from 0 to {high}, not {value}")
             object.__setattr__(self, name, float(value))
         object.__setattr__(self, "balanced", bool(self.balanced))

@@ -10,7 +10,7 @@ from ..errors import InputError, check_range
 from ..spec import MAX_FEATURES
 from .builtin import digits, gaussian
 from .columns import Columns
-from .dataset import Dataset, Samples
+from .dataset import Dataset, Samples, within_memory
 from .frames import is_frame
 from .idx import is_idx_name, read_idx_folder
 from .mnist import mnist_folder
@@ -35,17 +35,15 @@ def load_data(
     give the model's `columns`, or if it has none, the `width` of its samples; the labels may then be absent.
     Sources that are not tables ignore `columns` and `width`.
     """
-    if is_table(source):
-        if columns is None and width is not None:
-            unnamed = Columns(None, (None,) * check_range("width", width, 1, MAX_FEATURES))
-            return Dataset(replace(read_table(Path(source), label=label, columns=unnamed), columns=None))
-        return Dataset(read_table(Path(source), label=label, columns=columns))
-    built_in = source == "digits" or _is_gaussian(source) or (source == "mnist" and not _exists(source))
-    if not built_in and not _exists(source):
-        raise InputError(f"there is no file or folder '{source}'; DATA is {_FORMS}")
-    if label is not None:
-        raise InputError(f"--label chooses a column of a .csv or .tsv table, and {source} is not one")
-    return _built_in(str(source)) if built_in else _read_arrays(Path(source))
+    with within_memory(source):
+        if is_table(source):
+            return Dataset(_read_table(Path(source), label, columns, width))
+        built_in = source == "digits" or _is_gaussian(source) or (source == "mnist" and not _exists(source))
+        if not built_in and not _exists(source):
+            raise InputError(f"there is no file or folder '{source}'; DATA is {_FORMS}")
+        if label is not None:
+            raise InputError(f"--label chooses a column of a .csv or .tsv table, and {source} is not one")
+        return _built_in(str(source)) if built_in else _read_arrays(Path(source))
 
 
 def is_table(source: str | os.PathLike[str]) -> bool:
@@ -74,6 +72,13 @@ def _built_in(name: str) -> Dataset:
     if not (sizes := re.fullmatch(r"gaussian:\s*(\d{1,18})\s*,\s*(\d{1,18})\s*", name)):
         raise InputError(f"{name}: give the features and the samples, as in gaussian:100,10000")
     return gaussian(int(sizes[1]), int(sizes[2]))
+
+
+def _read_table(path: Path, label: str | None, columns: Columns | None, width: int | None) -> Samples:
+    if columns is not None or width is None:
+        return read_table(path, label=label, columns=columns)
+    unnamed = Columns(None, (None,) * check_range("width", width, 1, MAX_FEATURES))
+    return replace(read_table(path, label=label, columns=unnamed), columns=None)
 
 
 def _read_arrays(path: Path) -> Dataset:

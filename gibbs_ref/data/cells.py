@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 BOOLEANS = {"false": False, "true": True}
 OTHER_MARK = {".": ",", ",": "."}
@@ -28,6 +28,7 @@ _DATE = (
     rf"|(?:[a-z]{{3,9}},? )?(?:{_MONTH} \d\d?|\d\d?\.? {_MONTH}),? \d{{4}}"
 )
 _MOMENT = re.compile(rf"(?:{_DATE})(?:[t ,]+{_TIME})?|{_TIME}", re.IGNORECASE)
+_NORMALISED_CHARACTERS = 1000
 _SHOWN_CHARACTERS = 60
 _LISTED = 10
 
@@ -43,12 +44,17 @@ class Number(NamedTuple):
 def clean(cell: str) -> str:
     """Without padding, and with one spelling of accents and line ends."""
     cell = cell.strip().strip(_INVISIBLE).strip().replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", cell)
+    return _normalised("NFC", cell)
 
 
 def loose(text: str) -> str:
     """The same for spellings that differ only in case, spacing or the width of letters."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(_normalised("NFKC", text).casefold().split())
+
+
+def _normalised(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """A long text stays as it is, because sorting a run of accents takes quadratic time."""
+    return unicodedata.normalize(form, text) if len(text) <= _NORMALISED_CHARACTERS else text
 
 
 def number(cell: str) -> Number | None:

@@ -1,5 +1,7 @@
 """Samples and labels, as every reader hands them over."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,6 +18,15 @@ MAX_ARRAY_BYTES = 16 << 30
 def check_size(source: object, size: int) -> None:
     if size > MAX_ARRAY_BYTES:
         raise InputError(f"{source} claims {size / 2**30:,.0f} GiB, and the limit is {MAX_ARRAY_BYTES >> 30} GiB")
+
+
+@contextmanager
+def within_memory(source: object) -> Iterator[None]:
+    """What is within the limits may still be too much for this machine."""
+    try:
+        yield
+    except MemoryError as error:
+        raise InputError(f"{source} does not fit in memory") from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +85,17 @@ def _checked_values(x: NDArray[Any], source: object) -> NDArray[Any]:
         raise InputError(f"{source}: X is empty, with the shape {x.shape}")
     if x.dtype.kind == "f":
         for rows in batches(len(x), width=x[0].size):
-            bad = np.argwhere(~np.isfinite(x[rows]))
+            bad = np.argwhere(~_are_finite(x[rows]))
             if len(bad):
                 place = [rows.start + int(bad[0][0]), *bad[0][1:].tolist()]
-                raise InputError(f"{source}: X{place} is {x[tuple(place)]}; every value must be finite")
+                raise InputError(f"{source}: X{place} is {x[tuple(place)]!s}; every value must be finite")
     return x
+
+
+def _are_finite(values: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """As float64, in which encoders are fitted, and which a long double may overflow."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.isfinite(values if np.can_cast(values.dtype, np.float64) else values.astype(np.float64))
 
 
 def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -> NDArray[Any]:
@@ -94,9 +111,9 @@ def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -
     if y.dtype.kind not in "biufU":
         raise InputError(f"{source}: labels must be numbers or text, not {y.dtype}")
     if y.dtype.kind == "f":
-        if not np.isfinite(y).all():
-            row = int(np.argmin(np.isfinite(y)))
-            raise InputError(f"{source}: y[{row}] is {y[row]}; every sample needs a label")
+        if not (finite := _are_finite(y)).all():
+            row = int(np.argmin(finite))
+            raise InputError(f"{source}: y[{row}] is {y[row]!s}; every sample needs a label")
         # 3.0 and 3 are the same label, whichever way the file was saved.
         if (y == np.round(y)).all() and float(np.abs(y).max()) < 2**53:
             return y.astype(np.int64)

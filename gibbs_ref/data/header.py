@@ -1,6 +1,7 @@
 """Find, among the first rows of a table, its header and its first sample."""
 
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +24,15 @@ class Row(NamedTuple):
 
     def at(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
+
+    def reached(self, columns: list[int]) -> list[int]:
+        """Those of these rising columns that it has a cell in, so that a short row in a wide table costs little."""
+        return columns[: bisect_left(columns, len(self.cells))]
+
+    def among(self, columns: list[int]) -> list[str]:
+        """Its cells in these rising columns. One empty cell stands for all that are past its end."""
+        cells = [self.cells[column] for column in self.reached(columns)]
+        return cells if len(cells) == len(columns) else [*cells, ""]
 
     @property
     def extent(self) -> int:
@@ -58,6 +68,12 @@ class Head:
         names = [*LABEL_NAMES, label, *([known.label, *(known.names or ())] if known else [])]
         self.expected = {loose(name) for name in names if name and not is_value(name)}
         self.categories = {text for texts in (known.categories if known else ()) for text in texts or ()}
+        self._filled_rows, self._filled_cells = defaultdict[int, list[int]](list), defaultdict[int, list[str]](list)
+        for at, row in enumerate(rows):
+            for column, cell in enumerate(row.cells):
+                if cell:
+                    self._filled_rows[column].append(at)
+                    self._filled_cells[column].append(cell)
 
     def split(self) -> tuple[Row | None, list[Row]]:
         """The header, if there is one, and the rows of samples."""
@@ -109,11 +125,12 @@ class Head:
         return self._is_full(row) and (not self.numeric or self._is_wordy(row)) and not self._has_familiar_text(at)
 
     def _is_sound_sample(self, at: int) -> bool:
-        numbers = [is_value(self.rows[at].at(column)) for column in self.numeric]
-        return self._has_familiar_text(at) or (all(numbers) and len(numbers) > len(self.textual))
+        mostly_numbers = len(self.numeric) > len(self.textual)
+        return self._has_familiar_text(at) or (mostly_numbers and all(map(is_value, self.rows[at].among(self.numeric))))
 
     def _has_familiar_text(self, at: int) -> bool:
-        cells = {column: cell for column in self.textual if (cell := self.rows[at].at(column))}
+        row = self.rows[at]
+        cells = {column: cell for column in row.reached(self.textual) if (cell := row.cells[column])}
         return any(cell in self.categories or self._recurs(at, column) for column, cell in cells.items())
 
     def _refuse_second_header(self, at: int) -> None:
@@ -125,24 +142,27 @@ class Head:
 
     def _is_full(self, row: Row) -> bool:
         # pandas leaves the index without a name.
-        needed = self.used[1:] or self.used
-        return all(row.at(column) for column in needed)
+        return all(row.among(self.used[1:] or self.used))
 
     def _is_wordy(self, row: Row) -> bool:
-        cells = [row.at(column) for column in self.numeric]
+        cells = row.among(self.numeric)
         if cells == [""] and self.numeric == self.used[:1]:  # an index, then text alone
             indexed = all(other.at(self.used[0]).isdecimal() for other in self.body)
             return indexed and row is not self.rows[-1] and not self._has_familiar_text(self.rows.index(row))
         return not any(map(is_value, cells)) and not all(map(is_missing, cells))
 
     def _recurs(self, at: int, column: int) -> bool:
-        return any(row.at(column) == self.rows[at].at(column) for row in self.rows[at + 1 :])
+        return self.rows[at].at(column) in self._below(at, column)
+
+    def _below(self, at: int, column: int) -> list[str]:
+        """The column's cells under a row. Two empty ones stand for any more, which is enough to show a repeat."""
+        filled = self._filled_cells[column][bisect_right(self._filled_rows[column], at) :]
+        return filled + [""] * min(len(self.rows) - at - 1 - len(filled), 2)
 
     def _has_expected_name(self, at: int) -> bool:
-        row, below = self.rows[at], self.rows[at + 1 :]
-        for column, cell in enumerate(row.cells):
-            if below and loose(cell) in self.expected and cell not in self.categories:
-                others = {loose(other.at(column)) for other in below}
+        for column, cell in enumerate(self.rows[at].cells):
+            if loose(cell) in self.expected and cell not in self.categories and (below := self._below(at, column)):
+                others = set(map(loose, set(below)))
                 if loose(cell) not in others and not (loose(cell) == "y" and "n" in others):
                     return True
         return False
@@ -151,12 +171,12 @@ class Head:
         row = self.rows[at]
         if self._has_familiar_text(at):
             return True
-        cells = [row.at(column) for column in self.numeric]
+        cells = row.among(self.numeric)
         has_words = not all(is_value(cell) or is_missing(cell) for cell in cells)
         return any(map(is_value, cells)) and not row.is_comment and (not has_words or self._is_mostly_filled(row))
 
     def _is_mostly_filled(self, row: Row) -> bool:
-        return 2 * sum(bool(row.at(column)) for column in self.used) > len(self.used)
+        return 2 * sum(map(bool, row.among(self.used))) > len(self.used)
 
     def _is_header_with_gaps(self, row: Row) -> bool:
         return not row.is_comment and self._is_mostly_filled(row) and (not self.numeric or self._is_wordy(row))
@@ -182,7 +202,7 @@ class Head:
             return False
         if self._has_expected_name(at):
             return True
-        values = {column: [found.value for r in below if (found := number(r.at(column)))] for column in names}
+        values = {column: [found.value for found in map(number, self._below(at, column)) if found] for column in names}
         steps = {round(after - before, 9) for before, after in pairwise(names.values())}
         if steps == {1} and min(names.values()) == 0:  # as pandas names an array's columns
             fractions = any(cells and not any(value.is_integer() for value in cells) for cells in values.values())
@@ -206,7 +226,7 @@ class Head:
             return None
         if self._has_expected_name(full) or (len(self.rows) == 1 and not self.categories & set(row.cells)):
             return full
-        repeating = [column for column in self.used if _has_repeats([r.at(column) for r in self.rows[full + 1 :]])]
+        repeating = [column for column in self.used if _has_repeats(self._below(full, column))]
         again = sum(row.at(column) in self.categories or self._recurs(full, column) for column in self.used)
         if not again and (repeating or self.categories & set(self.rows[-1].cells)):
             return full

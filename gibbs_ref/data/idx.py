@@ -1,5 +1,6 @@
 """IDX files, MNIST's format, gzipped or not."""
 
+import gzip
 import math
 import re
 from pathlib import Path
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .dataset import Dataset, Samples, check_size
-from .unpack import Stream, unpacked
+from .unpack import MAX_SWELLING, Stream, most_unpacked_bytes, unpacked
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _READ_BYTES = 1 << 24
@@ -36,6 +37,11 @@ def _parse(stream: Stream, path: Path) -> NDArray[Any]:
     dtype = np.dtype(_TYPES[magic[2]])
     expected = math.prod(shape) * dtype.itemsize
     check_size(path, expected)
+    if isinstance(stream, gzip.GzipFile) and expected > most_unpacked_bytes(path.stat().st_size):
+        raise InputError(
+            f"{path}: the header promises {expected:,} bytes of data, more than {MAX_SWELLING} times the file's size; "
+            "if you trust it, unpack it first"
+        )
     # Memory grows with the bytes that are really there, whatever the header claims.
     content = bytearray()
     while len(content) <= expected and (piece := stream.read(min(_READ_BYTES, expected + 1 - len(content)))):

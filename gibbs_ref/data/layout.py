@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
@@ -12,6 +11,7 @@ from ..errors import InputError
 from ..spec import MAX_FEATURES
 from .cells import clean, is_value, shown
 from .columns import Columns
+from .decimal_commas import check_decimal_commas
 from .header import Head, Row
 from .separator import declared_separator, find_separator, split_rows
 
@@ -44,15 +44,7 @@ class Layout:
         if declared:
             start[0] = "\n"
         separator = declared or find_separator(start, known)
-        rows = [Row(place, [clean(cell) for cell in cells]) for place, cells in _numbered(start, separator, source)]
-        rows = [row for row in rows if any(row.cells)]
-        if not whole and len(rows) > 1:
-            rows.pop()  # it may end inside quotes
-        if not any("".join(row.cells).strip(",;|") for row in rows):
-            raise InputError(f"{source} is empty" + ("" if whole else f" in its first {len(start):,} lines"))
-        if (widest := max(row.extent for row in rows)) > MAX_COLUMNS:
-            raise InputError(f"{source} has {widest:,} columns, and the limit is {MAX_COLUMNS:,}")
-
+        rows = _first_rows(start, whole, separator, source)
         head = Head(rows, source, label, known)
         header, samples = head.split()
         if not samples:
@@ -61,11 +53,14 @@ class Layout:
             _log.info("%s: row %d is above the table, and is skipped: %s", source, row.place, _text(row, separator))
         if header is None:
             _log.info("%s has no header: row %d is read as a sample", source, samples[0].place)
-            if known and len(known) == 1 and separator == "," and not declared:
-                _refuse_split_decimals(samples, source)
+        if known and known.categories == (None,) and separator == "," and not declared and label is None:
+            check_decimal_commas(header, samples, start, known, source)
         names = None if header is None else _names(header, samples, head.extent, source)
         length = head.extent if names is None else len(names)
-        filled = [at for at in range(length) if (names and names[at]) or any(row.at(at) for row in samples)]
+        in_use = {
+            at for cells in [names or [], *(row.cells for row in samples)] for at, cell in enumerate(cells) if cell
+        }
+        filled = [at for at in range(length) if at in in_use]
         first_row = samples[0].place
         return cls(source, separator, names, length, filled, first_row, bool(head.numeric)), chain(start, lines)
 
@@ -125,6 +120,19 @@ def _first_lines(lines: Iterator[str]) -> tuple[list[str], bool]:
     return start, True
 
 
+def _first_rows(start: list[str], whole: bool, separator: str, source: object) -> list[Row]:
+    """Those of the first lines that are not empty."""
+    rows = [Row(place, [clean(cell) for cell in cells]) for place, cells in _numbered(start, separator, source)]
+    rows = [row for row in rows if any(row.cells)]
+    if not whole and len(rows) > 1:
+        rows.pop()  # it may end inside quotes
+    if not any("".join(row.cells).strip(",;|") for row in rows):
+        raise InputError(f"{source} is empty" + ("" if whole else f" in its first {len(start):,} lines"))
+    if (widest := max(row.extent for row in rows)) > MAX_COLUMNS:
+        raise InputError(f"{source} has {widest:,} columns, and the limit is {MAX_COLUMNS:,}")
+    return rows
+
+
 def _numbered(lines: Iterable[str], separator: str, source: object) -> Iterator[tuple[int, list[str]]]:
     place = 0
     try:
@@ -132,16 +140,6 @@ def _numbered(lines: Iterable[str], separator: str, source: object) -> Iterator[
             yield place, cells
     except csv.Error as error:
         raise InputError(f"{source}: row {place + 1}: {error}; is a quote not closed?") from error
-
-
-def _refuse_split_decimals(samples: list[Row], source: object) -> None:
-    """For a model of one feature, 17,46 is likelier a fraction than a feature and the class 46."""
-    texts = [",".join(row.cells) for row in samples]
-    if all(re.fullmatch(r"[+-]?\d+,\d+", text) for text in texts) and any(row.cells[1][1:] for row in samples):
-        raise InputError(
-            f"{source}: row {samples[0].place}: {shown(texts[0])} may be one number, or a number and a label; "
-            "add a header"
-        )
 
 
 def _text(row: Row, separator: str) -> str:

@@ -54,7 +54,11 @@ class Headings:
         """Whether its heading says that it only tells the rows apart."""
         if self.written is None or not _INDEX_NAME.fullmatch(loose(self.written[column])):
             return False
-        return bool(self.written[column]) or not any(self.written[:column])
+        return bool(self.written[column]) or column < self._unnamed_at_start
+
+    @cached_property
+    def _unnamed_at_start(self) -> int:
+        return next((column for column, cell in enumerate(self.written or ()) if cell), len(self))
 
     def find(self, names: Sequence[str]) -> list[int | None]:
         """The column of each name: the one spelled so, or else the only other that differs just in case or spacing."""
@@ -163,7 +167,8 @@ def _by_position(headings: Headings, known: Columns, chosen: int | None) -> tupl
 
     # The training table's columns, as F for a feature, L for the label and - for one left out.
     length = len(known) + len(known.skipped) + (known.label_position is not None)
-    roles = "".join("L" if at == known.label_position else "-" if at in known.skipped else "F" for at in range(length))
+    special = dict.fromkeys(known.skipped, "-") | {known.label_position: "L"}
+    roles = "".join(special.get(at, "F") for at in range(length))
     roles += "" if "L" in roles else "L"
     unlabelled = roles.replace("L", "")
     forms = [unlabelled, unlabelled.replace("-", "")]

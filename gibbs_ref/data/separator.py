@@ -12,16 +12,20 @@ from .header import usual_length
 
 # In a tie the earlier wins: commas and spaces are the likeliest to be inside a cell.
 _SEPARATORS = "\t;|, "
-_DECLARATION = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+_DECLARATION = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*+\s*', re.IGNORECASE)
 _SCORED_ROWS = 10
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator != "\t":
-        # The parser sees a quote after spaces, but not after a tab.
-        padding = re.compile(rf'(?:^|(?<={re.escape(separator)}))[ \t]+(?=")')
-        lines = (padding.sub(" ", line) if "\t" in line else line for line in lines)
+        # The parser sees a quote after spaces, but not after a tab. Every run matches, so none is searched twice.
+        padding = re.compile(rf'(?:^|(?<={re.escape(separator)}))[ \t]+("?)')
+        lines = (padding.sub(_space_before_quote, line) if "\t" in line else line for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _space_before_quote(padding: re.Match[str]) -> str:
+    return ' "' if padding[1] else padding[0]
 
 
 def declared_separator(line: str) -> str | None:

@@ -16,7 +16,7 @@ MAX_FILE_BYTES = MAX_ARRAY_BYTES
 # Gzip states no size that can be trusted, so a bomb shows only by how much it swells. Real tables stay far below.
 MAX_SWELLING = 500
 _HARMLESS_BYTES = 1 << 28
-_PIECE_BYTES = 1 << 20
+PIECE_BYTES = 1 << 20
 
 Stream = gzip.GzipFile | io.BufferedReader
 
@@ -33,15 +33,20 @@ def unpacked(path: Path) -> Iterator[Stream]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
+def most_unpacked_bytes(stored: int) -> int:
+    """More than this from so many stored bytes is taken for a bomb."""
+    return max(_HARMLESS_BYTES, MAX_SWELLING * stored)
+
+
 def pieces(stream: Stream, path: Path) -> Iterator[bytes]:
     """The content of `unpacked(path)`, a little at a time, unless it is too large."""
     stored, size = path.stat().st_size, 0
-    while piece := stream.read(_PIECE_BYTES):
+    while piece := stream.read(PIECE_BYTES):
         size += len(piece)
         if max(stored, size) > MAX_FILE_BYTES:
             raise InputError(f"{path} holds more than {MAX_FILE_BYTES >> 30} GiB, which is the limit")
         taken = os.lseek(stream.fileno(), 0, os.SEEK_CUR)  # of the stored bytes, so far
-        if size > max(_HARMLESS_BYTES, MAX_SWELLING * taken):
+        if size > most_unpacked_bytes(taken):
             raise InputError(
                 f"{path} unpacks to more than {MAX_SWELLING} times its size; if you trust it, unpack it first"
             )

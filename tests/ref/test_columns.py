@@ -145,7 +145,7 @@ def test_learn_then_match(read, train, label, text, expected):
 
 def test_a_column_that_may_be_the_id_or_the_label(read):
     with pytest.raises(InputError, match="may be the label or the column left out in training; add a header"):
-        read("3,1\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
+        read("3,1.5\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
 
 
 @pytest.mark.parametrize(
@@ -172,6 +172,40 @@ def test_a_label_is_not_taken_for_a_missing_feature(read):
 def test_a_comma_that_may_be_a_decimal_mark(read):
     with pytest.raises(InputError, match="row 1: '17,46' may be one number, or a number and a label"):
         read("17,46\n33,7\n", width=1)
+
+
+ONE_NUMBER = Columns(("Temp",), (None,), "kind", label_position=1)
+
+
+@pytest.mark.parametrize("model", [{"width": 1}, {"columns": ONE_NUMBER}])
+@pytest.mark.parametrize("header", ["", "Temp, °C\n"])
+def test_tenths_are_not_taken_for_a_second_cell(read, model, header):
+    with pytest.raises(InputError, match=r"row \d: '-20,2' may be one number, or a number and .*'sep=;'.*'sep=,'"):
+        read(header + "-20,2\n3,5\n", **model)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("sep=;\n-20,2\n3,5\n", {}, ([[-20.2], [3.5]], None)),
+        ("sep=;\nTemp, °C\n-20,2\n3,5\n", {}, ([[-20.2], [3.5]], None)),
+        ("sep=,\n-20,2\n3,5\n", {}, ([[-20], [3]], [2, 5])),
+        ("-20,2\n3,5\n", {"label": "2"}, ([[-20], [3]], [2, 5])),
+        ("-20, 2\n3, 5\n", {}, ([[-20], [3]], [2, 5])),
+        ("Temp, label\n-20,2\n3,5\n", {}, ([[-20], [3]], [2, 5])),
+        ("7,0\n8,1\n" * 3, {}, ([[7], [8]] * 3, [0, 1] * 3)),
+    ],
+)
+def test_what_settles_a_comma(read, caplog, text, options, expected):
+    assert values(read(text, width=1, **options)) == expected
+    assert "may be one number" not in caplog.text
+
+
+@pytest.mark.parametrize("header", ["", "Temp,C\n"])
+def test_a_comma_that_is_likely_a_separator_is_named(read, caplog, header):
+    text = "-20,2\n3,5\n"
+    assert values(read(header + text, columns=read(text).columns)) == ([[-20], [3]], [2, 5])
+    assert "'-20,2' may be one number" in caplog.text and "is read as two cells" in caplog.text
 
 
 def test_only_tables_have_columns():

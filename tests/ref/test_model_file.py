@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -125,6 +126,17 @@ def test_a_missing_file(tmp_path):
     [
         (lambda h, a: a.pop("fires"), "'fires' is missing"),
         (lambda h, a: a.update(header="{"), "Expecting property name"),
+        (lambda h, a: a.update(header="[]"), "the header is not a JSON object"),
+        (lambda h, a: a.update(header="[" * 100_000), "the header is nested too deeply"),
+        (lambda h, a: h.update(schedule=3), "'schedule' is not a JSON object"),
+        (lambda h, a: h["settings"].update(beta=10**400), "beta must be a number from 0 to 65535"),
+        (lambda h, a: h["settings"].update(balanced="no"), "balanced must be true or false"),
+        (lambda h, a: h.update(labels=["a", "b", "\ud800"]), "a text is not Unicode"),
+        (lambda h, a: h.update(labels=[3, "3", 4]), "the labels cannot be told apart"),
+        (lambda h, a: h.update(labels=[1 << 70, "a", 4]), "the labels cannot be told apart"),
+        (lambda h, a: h["encoder"].update(columns=1 << 31), "the encoder's columns must be .* from 1 to 65536"),
+        (lambda h, a: a.update(cuts=a["cuts"] * 1j), "cuts must be float64, not complex128"),
+        (lambda h, a: a.update(fires=np.zeros(100_000)), "fires has more than the 66,560 bytes it can have"),
         (lambda h, a: h["settings"].pop("seed"), "'seed' is missing"),
         (lambda h, a: h["settings"].update(planes=9), "planes must be a whole number from 1 to 8"),
         (lambda h, a: h["settings"].update(planes=3), "the encoder does not fit the settings"),
@@ -196,3 +208,29 @@ def test_a_full_disk_leaves_the_old_model(path, monkeypatch):
 def test_a_model_can_be_thrown_away():
     save_model(learned(), os.devnull)
     assert Path(os.devnull).is_char_device()
+
+
+def test_an_unknown_array_is_not_unpacked(path):
+    expected = scores(load_model(path))
+    rewrite(path, lambda _, arrays: arrays.update(notes=np.zeros(100_000, object)))
+    assert scores(load_model(path)) == expected
+
+
+def test_a_model_that_would_not_load_does_not_replace_one_that_does(path):
+    model, before = learned(), path.read_bytes()
+    with pytest.raises(InputError, match=r"cannot write .*model, as it could not be loaded again: a tally is higher"):
+        save_model(replace(model, tallies=replace(model.tallies, counts=np.ones(3, int))), path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_numbers_give_a_model_that_loads(path):
+    samples = Samples(np.array([[1.7e308], [-1.7e308]] * 4), np.arange(8) % 2)
+    save_model(new_model(samples, planes=1, beta=1), path)
+    assert load_model(path).encoder.encode(samples.x[:2]).tolist() == [[1], [0]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_value_that_would_overflow_the_float_engine():
+    with pytest.raises(InputError, match=r"the value 1\.79e\+308 is too far from the training data"):
+        Learner(learned(encoder="float")).predict(Samples(np.full((1, 4), 1.79e308)))

@@ -147,3 +147,68 @@ def test_other_zip_files(tmp_path, member, message):
         archive.writestr(member, "")
     with pytest.raises(InputError, match=message):
         load_data(tmp_path / "renamed.csv")
+
+
+def save_with_header(path, descr, shape, content=b"", compression=zipfile.ZIP_STORED):
+    header = f"{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}\n".encode()
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        archive.writestr("X.npy", npy.magic(1, 0) + struct.pack("<H", len(header)) + header + content)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_array_from_python_2_is_read_in_silence(path):
+    save_with_header(path, "'u1'", "(2L, 1L)", b"\3\4")
+    assert load_data(path).train.x.tolist() == [[3], [4]]
+
+
+@pytest.mark.parametrize(
+    ("descr", "shape", "content", "message"),
+    [
+        ("'f8'", f"({-(2**32)}, {2**32 - 1})", b"", "has a damaged header: no array has the shape"),
+        ("()", "(1,)", b"", "has a damaged header"),
+        ("'f8'", "-" * 9000 + "1", b"", "has a damaged header"),
+        ("'<U1'", "(1,)", struct.pack("<I", 0xD800), "is damaged: its text is not Unicode"),
+        ("'>U1'", "(1,)", struct.pack(">I", 0x110000), "is damaged: its text is not Unicode"),
+    ],
+    ids=["negative side", "no type", "deep", "surrogate", "past Unicode"],
+)
+def test_an_impossible_array(path, descr, shape, content, message):
+    save_with_header(path, descr, shape, content)
+    with pytest.raises(InputError, match=f"X {message}"):
+        load_data(path)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_other_packings_are_read_but_only_as_far_as_they_state(path, compression):
+    save_with_header(path, "'u1'", "(3000, 1000)", bytes(3_000_000), compression)
+    assert load_data(path).train.x.shape == (3000, 1000)
+    raw = bytearray(path.read_bytes())
+    for size, message in [(99, "X unpacks to more than the 99 bytes it states"), (1 << 30, "X swells too much")]:
+        struct.pack_into("<I", raw, raw.index(b"PK\x01\x02") + 24, size)
+        path.write_bytes(raw)
+        with pytest.raises(InputError, match=message):
+            load_data(path)
+
+
+def test_an_lzma_dictionary_of_gigabytes(path):
+    save_with_header(path, "'u1'", "(1, 1)", b"1", zipfile.ZIP_LZMA)
+    path.write_bytes(path.read_bytes().replace(b"\x5d\0\0\x80\0", b"\x5d\0\0\0\x80"))
+    with pytest.raises(InputError, match="Memory usage limit"):
+        load_data(path)
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).maxexp <= 1024, reason="a long double is a float64 here")
+def test_a_long_double_past_float64(path):
+    np.savez(path, X=np.full((2, 1), np.longdouble("1e400")))
+    with pytest.raises(InputError, match=r"X\[0, 0\] is 1e\+400; every value must be finite"):
+        load_data(path)
+
+
+def test_data_that_does_not_fit_in_memory(path, monkeypatch):
+    def fail(*arguments, **options):
+        raise MemoryError
+
+    np.savez(path, X=X)
+    monkeypatch.setattr(npy, "read_array", fail)
+    with pytest.raises(InputError, match=f"{path.name} does not fit in memory"):
+        load_data(path)
