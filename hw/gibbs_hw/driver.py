@@ -18,7 +18,7 @@ from gibbs_ref.engine import (
     checked_thresholds,
     checked_weights,
 )
-from gibbs_ref.spec import THRESHOLD_BITS
+from gibbs_ref.spec import COUNTER_MAX, MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_MAX, WEIGHT_MAX
 
 from . import frames, registers
 from .frames import Beats, Opcode
@@ -27,9 +27,21 @@ from .registers import WORD_MAX, Command, Error, Register, Status
 from .spec import CoreSpec
 from .timing import longest_wait
 
+_POSSIBLE_VALUES = {
+    Register.ERRORS: (0, sum(Error)),
+    Register.COUNT: (0, TALLY_MAX),
+    Register.TALLY: (0, TALLY_MAX),
+    Register.WEIGHT: (-COUNTER_MAX, WEIGHT_MAX),  # under the margin rule, a weight is a signed counter
+    Register.SNAPSHOTS: (0, MAX_SNAPSHOTS),
+    Register.THRESHOLD: (0, THRESHOLD_MAX),
+}
+
 
 class Driver(Engine):
     """Checks the core's identity, and reads its sizes into `core`.
+
+    An answer that no core of these sizes can give raises `CoreError`. One that is only wrong is passed on, so that
+    `compare` can say where it first went wrong.
 
     `cycles` and `samples` count, for each opcode, the core's own clock cycles and the frames that they went on.
     """
@@ -119,7 +131,7 @@ class Driver(Engine):
     def read_thresholds(self) -> NDArray[np.int64]:
         check_filters(self.settings)
         self._point_at(0)
-        return self.link.read(Register.THRESHOLD.address, self.settings.filters).astype(np.int64)
+        return self._read_words(Register.THRESHOLD, self.settings.filters)
 
     def write_thresholds(self, thresholds: ArrayLike) -> None:
         checked = checked_thresholds(self.settings, thresholds)
@@ -130,7 +142,10 @@ class Driver(Engine):
         codes = checked_samples(self.settings, samples)
         # The core would do this by itself, but then the cycles would count against the samples.
         self.refresh_weights()
-        return frames.parse_predictions(self._exchange(Opcode.PREDICT, codes))
+        prediction = frames.parse_predictions(self._exchange(Opcode.PREDICT, codes))
+        if (highest := prediction.classes.max(initial=0)) >= self.core.max_classes:
+            raise CoreError(f"the core predicts class {highest}, and holds only {self.core.max_classes} classes")
+        return prediction
 
     def votes(self, samples: ArrayLike) -> NDArray[np.bool_]:
         return frames.parse_votes(self.settings, self._exchange(Opcode.VOTES, checked_samples(self.settings, samples)))
@@ -214,11 +229,18 @@ class Driver(Engine):
     def _read_table(self, register: Register) -> NDArray[np.int64]:
         classes, perceptrons = self.settings.classes, self.settings.perceptrons
         self._point_at(0)
-        signed = self.link.read(register.address, classes * perceptrons).astype(np.int32)
-        return signed.astype(np.int64).reshape(classes, perceptrons)
+        return self._read_words(register, classes * perceptrons).reshape(classes, perceptrons)
 
     def _read(self, register: Register) -> int:
-        return int(self.link.read(register.address)[0])
+        return int(self._read_words(register, 1)[0])
+
+    def _read_words(self, register: Register, count: int) -> NDArray[np.int64]:
+        words = self.link.read(register.address, count)
+        low, high = _POSSIBLE_VALUES.get(register, (0, WORD_MAX))
+        values = (words.astype(np.int32) if low < 0 else words).astype(np.int64)
+        if (impossible := (values < low) | (values > high)).any():
+            raise CoreError(f"the core's {register.name} reads 0x{words[impossible][0]:08X}, which it cannot hold")
+        return values
 
     def _write(self, register: Register, values: ArrayLike) -> None:
         self.link.write(register.address, np.asarray(values, dtype=np.uint32).ravel())

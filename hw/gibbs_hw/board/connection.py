@@ -18,6 +18,9 @@ _REPLY_SECONDS = 10.0
 _SHORTEST_TRY_SECONDS, _LONGEST_TRY_SECONDS = 0.04, 1.0
 _POLL_SECONDS = 0.005
 _SMALLEST_PACKET = 32
+_FIRST_ROOM = 2 * _SMALLEST_PACKET
+# A request, with its sequence number and CRC, must be shorter than the buffer.
+_OVERHEAD_BYTES = 2 + CRC_BYTES
 _CLOSING_WORD = struct.Struct("<HBB")
 
 
@@ -48,12 +51,15 @@ class Connection:
                     f"the board on {port} has packet format {version}, and this host speaks {PACKET_VERSION}: "
                     "build its bitstream again with `gibbs synth --board`"
                 )
+            if buffer_bytes < _FIRST_ROOM + _OVERHEAD_BYTES:
+                raise PortError(
+                    f"the board on {port} reports a buffer of {buffer_bytes} bytes, and no board's is so small"
+                )
         except BaseException:
             self.close()
             raise
-        # A request, with its sequence number and CRC, must be shorter than the buffer.
-        self._most_room = buffer_bytes - 2 - CRC_BYTES
-        self.room = 2 * _SMALLEST_PACKET
+        self._most_room = buffer_bytes - _OVERHEAD_BYTES
+        self.room = _FIRST_ROOM
         """The bytes of instructions, and of reply words, that the next request should stay within."""
 
     def request(self, instructions: bytes, reply_bytes: int) -> Reply:

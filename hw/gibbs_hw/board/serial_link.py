@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..frames import Beats
 from ..link import CoreError, Link, RefusedError
-from .connection import Connection
+from .connection import Connection, Reply
 from .packets import MAX_COUNT, PATIENCE_CYCLES, WORD_BYTES, Action, Outcome, instruction
 
 # A poll and its reply are more than 20 bytes on the line, and no board takes under 50 cycles for a byte.
@@ -24,12 +24,22 @@ class _Step(NamedTuple):
     words: int
     values: bytes = b""
 
+    @property
+    def reply_bytes(self) -> int:
+        return 0 if self.values else self.words * WORD_BYTES
+
     def head(self, words: int) -> "_Step":
         action = self.action if words >= self.words else _NOT_LAST.get(self.action, self.action)
         return _Step(action, min(words, self.words), self.values[: words * WORD_BYTES])
 
     def tail(self, words: int) -> "_Step":
         return _Step(self.action, self.words - words, self.values[words * WORD_BYTES :])
+
+
+class _Request(NamedTuple):
+    instructions: bytes
+    words: int
+    reply_bytes: int
 
 
 def _giving(action: Action, values: ArrayLike) -> _Step:
@@ -74,9 +84,11 @@ class SerialLink(Link):
     def _run(self, steps: Iterable[_Step], *, address: int = 0, cycle_limit: int = 0) -> NDArray[np.uint32]:
         waiting, words, stalled = deque(step for step in steps if step.words), bytearray(), 0
         while waiting:
-            reply = self._connection.request(*_fill_request(waiting, self._connection.room))
+            request = _fill_request(waiting, self._connection.room)
+            reply = self._connection.request(request.instructions, request.reply_bytes)
+            reply_bytes = _remove_words(waiting, reply.moved)
+            _check_reply(reply, request.words, reply_bytes)
             words += reply.words
-            _remove_words(waiting, reply.moved)
             stalled = 0 if reply.moved else stalled + PATIENCE_CYCLES
             if reply.outcome == Outcome.REFUSED:
                 raise RefusedError(address)
@@ -89,23 +101,36 @@ class SerialLink(Link):
         return np.frombuffer(words, dtype="<u4").astype(np.uint32)
 
 
-def _fill_request(steps: Iterable[_Step], room: int) -> tuple[bytes, int]:
-    """The instructions for as many of the first words as fit, and the bytes that they will bring back."""
-    instructions, reply_bytes = bytearray(), 0
+def _fill_request(steps: Iterable[_Step], room: int) -> _Request:
+    """For as many of the first words as fit."""
+    instructions, all_words, reply_bytes = bytearray(), 0, 0
     for step in steps:
         while step.words:
             used = len(instructions) + 1 if step.values else reply_bytes
             words = min((room - used) // WORD_BYTES, step.words, MAX_COUNT)
             if words < 1 or len(instructions) == room:
-                return bytes(instructions), reply_bytes
+                return _Request(bytes(instructions), all_words, reply_bytes)
             part, step = step.head(words), step.tail(words)
             instructions += instruction(part.action, words) + part.values
-            reply_bytes += 0 if part.values else words * WORD_BYTES
-    return bytes(instructions), reply_bytes
+            all_words, reply_bytes = all_words + words, reply_bytes + part.reply_bytes
+    return _Request(bytes(instructions), all_words, reply_bytes)
 
 
-def _remove_words(steps: deque[_Step], words: int) -> None:
-    while steps and words >= steps[0].words:
-        words -= steps.popleft().words
-    if steps:
-        steps[0] = steps[0].tail(words)
+def _remove_words(steps: deque[_Step], words: int) -> int:
+    """Return the bytes that those words bring back."""
+    reply_bytes = 0
+    while steps and words:
+        step = steps.popleft()
+        part = step.head(words)
+        if part.words < step.words:
+            steps.appendleft(step.tail(words))
+        words, reply_bytes = words - part.words, reply_bytes + part.reply_bytes
+    return reply_bytes
+
+
+def _check_reply(reply: Reply, asked_words: int, reply_bytes: int) -> None:
+    """A right CRC shows only that the line is good. The board may still be faulty."""
+    if reply.moved > asked_words or (reply.outcome == Outcome.DONE and reply.moved < asked_words):
+        raise CoreError(f"the board reports {reply.moved} words moved, of a request for {asked_words}")
+    if len(reply.words) != reply_bytes:
+        raise CoreError(f"the board sent {len(reply.words)} bytes where {reply_bytes} were due")

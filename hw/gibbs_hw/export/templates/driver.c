@@ -179,6 +179,17 @@ static void write_memory(void *base, uint32_t offset, uint32_t value)
     *(volatile uint32_t *)((uintptr_t)base + offset) = value;
 }
 
+/* They bound the loops over the caller's buffers. Settings left half written need not fit each other. */
+static int within_capacity(const gibbs_core_settings_t *settings)
+{
+    return within(settings->features, 1, GIBBS_CORE_MAX_FEATURES) &&
+           within(settings->planes, 1, GIBBS_CORE_MAX_PLANES) &&
+           within(settings->perceptrons, 1, GIBBS_CORE_MAX_PERCEPTRONS) &&
+           within(settings->classes, MIN_CLASSES, GIBBS_CORE_MAX_CLASSES) &&
+           within(settings->height, 0, GIBBS_CORE_MAX_SIDE) && within(settings->width, 0, GIBBS_CORE_MAX_SIDE) &&
+           settings->filters <= GIBBS_CORE_MAX_PERCEPTRONS;
+}
+
 static int is_our_core(const gibbs_core_device_t *device)
 {
 #define HAS(size) (get(device, GIBBS_CORE_REG_##size) == GIBBS_CORE_##size)
@@ -225,8 +236,11 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
     const int is_ours = is_our_core(device);
 #define READ(field, offset, present) device->settings.field = is_ours && (present) ? get(device, offset) : 0;
     EACH_SETTING(READ)
-    if (!is_ours)
+    if (!is_ours || !within_capacity(&device->settings)) {
+#define FORGET(field, offset, present) device->settings.field = 0;
+        EACH_SETTING(FORGET)
         return GIBBS_CORE_WRONG_CORE;
+    }
     if (get(device, GIBBS_CORE_REG_MAILBOX)) {
         TRY(empty_mailbox(device));
     } else {
@@ -277,10 +291,8 @@ static int complete_settings(gibbs_core_settings_t *usable, const gibbs_core_set
         usable->planes = 1;
         usable->perceptrons = times(given->filters, times(given->grid, given->grid));
     }
-    return within(usable->features, 1, GIBBS_CORE_MAX_FEATURES) && within(usable->planes, 1, GIBBS_CORE_MAX_PLANES) &&
-           within(usable->perceptrons, 1, GIBBS_CORE_MAX_PERCEPTRONS) &&
-           within(given->classes, MIN_CLASSES, GIBBS_CORE_MAX_CLASSES) && given->balanced <= 1u &&
-           given->rule <= GIBBS_CORE_MARGIN_RULE && given->margin <= MAX_MARGIN;
+    return within_capacity(usable) && given->balanced <= 1u && given->rule <= GIBBS_CORE_MARGIN_RULE &&
+           given->margin <= MAX_MARGIN;
 }
 
 void gibbs_core_default_settings(const gibbs_core_device_t *device, uint32_t rule, gibbs_core_settings_t *settings)
@@ -506,6 +518,7 @@ gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_
 #define WORD_BYTES 4u
 #define TALLY_BYTES @tally_bytes@u
 #define LEAST_BLOB_SIZE GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
+#define MAX_THRESHOLD ((1u << GIBBS_CORE_BISECTIONS) - 1u)
 #define CRC_START 0xffffffffu
 #define CRC_POLYNOMIAL 0xedb88320u
 
@@ -598,6 +611,33 @@ static int crc_holds(const uint8_t *next, uint32_t bytes)
     return take_number(&next, WORD_BYTES) == ~crc;
 }
 
+/* Under the margin rule, a tally is a signed byte, the counter, below the signed sum of its snapshots. */
+static int is_counter(uint32_t tally, uint32_t snapshots)
+{
+    const uint32_t sum = tally >> 8, magnitude = sum <= INT16_MAX ? sum : UINT16_MAX - sum + 1u;
+    return (uint8_t)tally != INT8_MAX + 1u && magnitude <= times(INT8_MAX, snapshots);
+}
+
+/* Whether learning could have left these snapshots, thresholds and tallies. A right CRC does not show that. */
+static int could_be_learned(const uint8_t *next, const gibbs_core_settings_t *settings)
+{
+    const uint32_t snapshots = take_number(&next, 1);
+    if (snapshots && !settings->rule)
+        return 0;
+    for (uint32_t filter = 0; filter < settings->filters; filter++)
+        if (take_number(&next, 1) > MAX_THRESHOLD)
+            return 0;
+    for (uint32_t label = 0; label < settings->classes; label++) {
+        const uint32_t count = take_number(&next, TALLY_BYTES);
+        for (uint32_t perceptron = 0; perceptron < settings->perceptrons; perceptron++) {
+            const uint32_t tally = take_number(&next, TALLY_BYTES);
+            if (settings->rule ? !is_counter(tally, snapshots) : tally > count)
+                return 0;
+        }
+    }
+    return 1;
+}
+
 gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size)
 {
     const uint8_t *next = (const uint8_t *)blob;
@@ -608,7 +648,7 @@ gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *
 #define TAKE(field, offset, present) saved.field = take_number(&next, WORD_BYTES);
     EACH_SETTING(TAKE)
     if (!complete_settings(&settings, &saved) || settings.filters != saved.filters || size < blob_bytes(&settings) ||
-        !crc_holds((const uint8_t *)blob, blob_bytes(&settings)))
+        !crc_holds((const uint8_t *)blob, blob_bytes(&settings)) || !could_be_learned(next, &settings))
         return GIBBS_CORE_BAD_BLOB;
 
     TRY(gibbs_core_configure(device, &settings));
