@@ -1,0 +1,18 @@
+"""One target for each parser."""
+
+from fuzz.targets import bridge, c_driver, data_argument, driver, idx, model_file, npz, serial_link, table
+
+_ALL = [
+    table.TO_LEARN,
+    table.FOR_A_MODEL,
+    idx.TARGET,
+    npz.TARGET,
+    model_file.TARGET,
+    data_argument.TARGET,
+    serial_link.TARGET,
+    driver.TARGET,
+    c_driver.BLOB,
+    c_driver.DEVICE,
+    bridge.TARGET,
+]
+TARGETS = {target.name: target for target in _ALL}

@@ -1,0 +1,141 @@
+"""The exported C driver, under the address and undefined-behaviour sanitizers: its blobs, and a core that lies."""
+
+import json
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from fuzz.harness import ACCEPTED, REFUSED, Caps, Target
+from fuzz.mutations import mutated, some, word
+from fuzz.uses import never_refused
+from gibbs_hw import CoreSpec
+from gibbs_hw.export import DEFAULT_NAME
+from gibbs_hw.export.c_driver import driver_header, driver_source
+from gibbs_hw.registers import IDENTITY, Register, constant_values, reset_settings, setting_values, write_limits
+from gibbs_ref import Settings, Tallies
+from gibbs_ref.engine import checked_tallies
+from gibbs_ref.spec import RULES
+
+CORES = {
+    "dense": CoreSpec(max_features=40, max_perceptrons=20, max_classes=4, lanes=8, word_bits=20),
+    "conv": CoreSpec(max_side=6, max_perceptrons=64, max_classes=4, lanes=4, word_bits=9, votes_per_cycle=4),
+}
+_FIELDS = "seed features planes perceptrons classes beta balanced rule margin height width patch grid filters"
+_HEAD = struct.Struct("<17IB")
+OK, BAD_BLOB, WRONG_CORE = 0, 4, 5
+# The sanitizer reserves terabytes of address space, so it keeps the cap on memory itself.
+_SANITIZER = {"ASAN_OPTIONS": f"detect_leaks=0:hard_rss_limit_mb={Caps.memory_bytes >> 20}"}
+_UNDER_CAPS = f'ulimit -S -v "$(ulimit -H -v)"; ulimit -t {Caps.cpu_seconds:.0f}; exec "$@"'
+
+
+def compile_drivers(scratch):
+    for name, core in CORES.items():
+        if (folder := scratch / name).exists():
+            continue
+        folder.mkdir()
+        (folder / "gibbs_core.h").write_text(driver_header(core, DEFAULT_NAME, None))
+        (folder / "gibbs_core.c").write_text(driver_source(DEFAULT_NAME, None))
+        (folder / "stand_in.h").write_text(_register_tables(core))
+        sources = ["gibbs_core.c", Path(__file__).with_name("restore.c")]
+        sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        subprocess.run(["gcc", *sanitizers, "-g", "-I.", "-o", "restore", *sources], cwd=folder, check=True)
+
+
+def _register_tables(core):
+    limits = write_limits(core)
+    tables = {
+        "registers": constant_values(core) | setting_values(core, reset_settings(core)),
+        "lowest": {register: low for register, (low, _) in limits.items()},
+        "highest": {register: high for register, (_, high) in limits.items()},
+    }
+    return "".join(
+        f"static uint32_t {name}[256] = {{{', '.join(f'[{r.address}] = {int(v)}u' for r, v in table.items())}}};\n"
+        for name, table in tables.items()
+    )
+
+
+def sound_fields(random, core):
+    fields = dict.fromkeys(_FIELDS.split(), 0) | {"classes": random.randint(2, 4), "rule": random.randint(0, 1)}
+    if not core.convolutional:
+        return fields | {"features": random.randint(1, 40), "planes": 2, "perceptrons": random.randint(1, 20)}
+    grid = random.randint(1, 2)
+    sizes = {"features": 30, "planes": 1, "perceptrons": 16 * grid**2}
+    return fields | sizes | {"height": 5, "width": 6, "patch": 3, "grid": grid, "filters": 16}
+
+
+def blob_body(fields):
+    """As long as the fields say, unless they ask for far too much."""
+    filters, classes, perceptrons = (min(fields[name], 70) for name in ("filters", "classes", "perceptrons"))
+    head = _HEAD.pack(IDENTITY, 1, 0, *fields.values(), 0)
+    return head + b"\4" * filters + (b"\x09\0\0" + b"\3\0\0" * perceptrons) * classes
+
+
+def sealed(body):
+    return bytes(body) + struct.pack("<I", zlib.crc32(body))
+
+
+def input_files(core, blob, lies):
+    return {"blob": blob, "core.json": json.dumps({"core": core, "lies": lies}).encode()}
+
+
+def _make_blob(random):
+    core = random.choice(list(CORES))
+    fields, chance = sound_fields(random, CORES[core]), random.random()
+    if chance < 0.4:
+        fields |= {random.choice(list(fields)): word(random) for _ in some(random)}
+    body = bytearray(blob_body(fields))
+    if 0.4 <= chance < 0.75:
+        body[random.randrange(_HEAD.size - 1, random.choice([_HEAD.size + 4, len(body)]))] = word(random) & 0xFF
+    blob = sealed(mutated(random, body) if 0.75 <= chance < 0.9 else body)
+    return input_files(core, mutated(random, blob) if chance >= 0.9 else blob, [])
+
+
+def _make_device(random):
+    core = random.choice(list(CORES))
+    lies = [[random.choice(list(Register)).address, word(random)] for _ in some(random)]
+    return input_files(core, sealed(blob_body(sound_fields(random, CORES[core]))), lies)
+
+
+def run_driver(folder):
+    """The last that each call gave."""
+    script = json.loads((folder / "core.json").read_text())
+    lies = [str(number) for lie in script["lies"] for number in lie]
+    command = ["/bin/sh", "-c", _UNDER_CAPS, "sh", folder.parent / script["core"] / "restore", folder / "blob", *lies]
+    run = subprocess.run(command, env=_SANITIZER, capture_output=True, text=True)
+    assert run.returncode == 0, f"exit status {run.returncode}\n{run.stderr[:1500]}"
+    return {call: int(status) for call, status in map(str.split, run.stdout.splitlines())}
+
+
+def _read_blob(folder):
+    statuses = run_driver(folder)
+    restored, writes = statuses.pop("restore"), statuses.pop("writes")
+    assert restored == OK or (restored, writes) == (BAD_BLOB, 0), f"status {restored} after {writes} writes"
+    assert set(statuses.values()) == {OK}, statuses
+    if restored != OK:
+        return REFUSED
+    with never_refused():
+        _check_as_a_model_file_would((folder / "blob").read_bytes())
+    return ACCEPTED
+
+
+def _check_as_a_model_file_would(blob):
+    *words, snapshots = _HEAD.unpack_from(blob)
+    fields = dict(zip(_FIELDS.split(), words[3:], strict=True))
+    classes, perceptrons = fields["classes"], fields["filters"] * fields["grid"] ** 2 or fields["perceptrons"]
+    numbers = np.frombuffer(blob, np.uint8, 3 * classes * (perceptrons + 1), _HEAD.size + fields["filters"])
+    table = numbers.reshape(classes, -1, 3) @ [1, 1 << 8, 1 << 16]
+    settings = Settings(features=1, perceptrons=perceptrons, classes=classes, rule=RULES[fields["rule"]])
+    checked_tallies(settings, Tallies(table[:, 1:], table[:, 0], snapshots))
+
+
+def _read_device(folder):
+    statuses = run_driver(folder)
+    del statuses["writes"]
+    return ACCEPTED if set(statuses.values()) == {OK} else REFUSED
+
+
+BLOB = Target("c-blob", _make_blob, _read_blob, 100, 2000, compile_drivers)
+DEVICE = Target("c-device", _make_device, _read_device, 80, 1500, compile_drivers)
