@@ -4,7 +4,6 @@ import logging
 import math
 import re
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -192,8 +191,3 @@ def mostly_numbers(counts: Mapping[str, int]) -> bool:
     present = {text: count for text, count in counts.items() if not is_missing(text)}
     numbers = [count for text, count in present.items() if number(text)]
     return bool(numbers) and (2 * len(numbers) >= len(present) or 2 * sum(numbers) >= sum(present.values()))
-
-
-def collector_for(place: Place, first_cells: Sequence[str]) -> Cells:
-    """The collector that suits a column that starts with these cells."""
-    return NumberCells(place) if mostly_numbers(Counter(map(clean, first_cells))) else TextCells(place)

@@ -85,8 +85,9 @@ class Columns:
 
 
 def _are_different_texts(texts: object) -> bool:
-    all_text = isinstance(texts, tuple) and all(isinstance(text, str) for text in texts)
-    return isinstance(texts, tuple) and all_text and 0 < len(texts) == len(set(texts))
+    if not isinstance(texts, tuple) or not all(isinstance(text, str) for text in texts):
+        return False
+    return 0 < len(texts) == len(set(texts))
 
 
 def _nested(value: Any, container: type) -> Any:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -9,15 +10,15 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..spec import MAX_FEATURES
-from .cells import BOOLEANS, is_boolean, is_missing, is_moment, is_quantity, listed, loose, number, shown
-from .collectors import Cells, NumberCells, Place, TextCells, collector_for, mostly_numbers
+from .cells import BOOLEANS, clean, is_boolean, is_missing, is_moment, is_quantity, listed, loose, number, shown
+from .collectors import Cells, NumberCells, Place, TextCells, mostly_numbers
 from .columns import Columns
 from .dataset import check_size
 from .matching import Headings
 
 MAX_CATEGORIES = 1000
 # With fewer samples, values that all differ prove nothing.
-_ENOUGH_SAMPLES = 20
+ENOUGH_SAMPLES = 20
 _FEW_QUANTITIES = 10
 _JUDGED_TEXTS = 10_000
 _IDENTIFIER = re.compile(r".*([ _.-](?i:id)|[a-z](Id|ID))")
@@ -27,9 +28,10 @@ _COUNTER = re.compile(r"#|index|idx|row|no\.?|nr\.?|number|sample")
 _log = logging.getLogger(__name__)
 
 
-def new_collector(place: Place, first_cells: Sequence[str], *, is_index: bool) -> Cells:
-    """For a column of a training table."""
-    return TextCells(place) if is_index else collector_for(place, first_cells)
+def new_collector(place: Place, first_cells: Sequence[str], *, as_text: bool) -> Cells:
+    """For a column of a training table that starts with these cells."""
+    is_numeric = not as_text and mostly_numbers(Counter(map(clean, first_cells)))
+    return NumberCells(place) if is_numeric else TextCells(place)
 
 
 def known_collector(place: Place, first_cells: Sequence[str], categories: tuple[str, ...] | None) -> Cells:
@@ -54,7 +56,7 @@ def fit_columns(
             skipped.append(column)
         else:
             kept[column] = _categories(found) if isinstance(found, TextCells) and not _is_boolean(found) else None
-            if isinstance(found, NumberCells) and _counts_up(found.values, _ENOUGH_SAMPLES):
+            if isinstance(found, NumberCells) and _counts_up(found.values, ENOUGH_SAMPLES):
                 _log.warning("%s counts the rows, and is used as a feature; to leave it out, name it id", found.place)
             elif isinstance(found, NumberCells) and _is_clock(found.values, headings.names[column]):
                 _log.warning("%s seems to be a clock, and is used as a feature; if it is one, delete it", found.place)
@@ -83,7 +85,7 @@ def _why_useless(cells: Cells, name: str) -> str | None:
         return "it holds dates or times"
     if not _IDENTIFIER.fullmatch(name):
         _refuse_spoilt_numbers(cells, present)
-    if len(texts) > MAX_CATEGORIES or (samples >= _ENOUGH_SAMPLES and 2 * len(texts) > samples):
+    if len(texts) > MAX_CATEGORIES or (samples >= ENOUGH_SAMPLES and 2 * len(texts) > samples):
         return f"with {len(texts):,} different texts in {samples:,} rows, it holds names or notes, not categories"
     return None
 
@@ -94,7 +96,7 @@ def _counts_up(values: NDArray[np.float64], fewest: int) -> bool:
 
 def _is_clock(values: NDArray[np.float64], name: str) -> bool:
     """In a log, the time tells the classes apart, but only until the log ends."""
-    rises = len(values) >= _ENOUGH_SAMPLES and values[0] < values[-1] and bool((np.diff(values) >= 0).all())
+    rises = len(values) >= ENOUGH_SAMPLES and values[0] < values[-1] and bool((np.diff(values) >= 0).all())
     return rises and bool(_CLOCK.search(loose(name)))
 
 

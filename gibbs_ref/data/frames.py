@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .cells import clean
-from .collectors import Cells, NumberCells, Place, TextCells, settle_marks
+from .collectors import Cells, NumberCells, Place, settle_marks
 from .columns import Columns
 from .features import fit_columns, known_collector, matrix, new_collector
 from .matching import Headings, match
@@ -33,14 +33,12 @@ def frame_columns(frame: Any, label: str | None) -> Columns:
         series, place = _column(frame, headings, column)
         if column == label_column:
             continue
-        if _holds_numbers(series) and not headings.is_index(column):
+        is_index = headings.is_index(column)
+        if _holds_numbers(series) and not is_index:
             cells[column] = _numbers(series, place)
         else:
             texts = _texts(series)
-            is_index = headings.is_index(column)
-            cells[column] = (
-                TextCells(place) if column in categorical else new_collector(place, texts, is_index=is_index)
-            )
+            cells[column] = new_collector(place, texts, as_text=is_index or column in categorical)
             cells[column].add(texts)
     settle_marks(cells.values(), ".")
     return replace(fit_columns(headings, cells, label_column, categorical=categorical)[0], label=label or None)

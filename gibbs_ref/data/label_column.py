@@ -12,13 +12,11 @@ from ..spec import MAX_CLASSES
 from .cells import BOOLEANS, is_boolean, is_missing, is_value, number, shown
 from .collectors import TextCells
 from .dataset import check_size
-from .features import warn_of_doubtful_texts
+from .features import ENOUGH_SAMPLES, warn_of_doubtful_texts
 
 # Codes such as 007 and 2E1 would lose their spelling as numbers.
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+")
 _EXACT_BELOW = 2**53
-# With fewer samples, labels that all differ prove nothing.
-_ENOUGH_SAMPLES = 20
 
 _log = logging.getLogger(__name__)
 
@@ -56,7 +54,7 @@ def read_labels(cells: TextCells, mark: str, *, required: bool, as_text: bool = 
 def refuse_measurements(cells: TextCells, y: NDArray[Any]) -> None:
     """For a column that --label did not choose: the y of x, y and z, or the last reading of a row."""
     different = len(cells.texts)
-    if y.dtype.kind == "f" and (y % 1).any() and len(y) >= _ENOUGH_SAMPLES and different > min(len(y) / 2, MAX_CLASSES):
+    if y.dtype.kind == "f" and (y % 1).any() and len(y) >= ENOUGH_SAMPLES and different > min(len(y) / 2, MAX_CLASSES):
         raise InputError(
             f"{cells.place} has {different:,} different numbers in {len(y):,} rows, so it holds measurements, "
             "not labels; choose the label column with --label"

@@ -1,8 +1,10 @@
 """CSV and TSV files, as people save them."""
 
+import logging
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ..errors import InputError
@@ -17,6 +19,8 @@ from .matching import Headings, match, training_label
 from .text_file import text_lines
 
 _SUFFIXES = (".csv", ".tsv", ".psv", ".tab", ".txt", ".dat", ".data")
+
+_log = logging.getLogger(__name__)
 
 
 def is_table_name(path: Path) -> bool:
@@ -67,8 +71,8 @@ class _Table:
         return Place(self.source, self.headings.title(column), self.rows)
 
     def _check_blank(self, position: int, rows: list[int], cells: Sequence[str]) -> None:
-        for row, cell in zip(rows, cells, strict=True) if any(cells) else ():
-            if clean(cell):
+        for row, cell in zip(rows, cells, strict=True):
+            if cell and clean(cell):
                 raise InputError(
                     f"{self.source}: row {row}, column {position + 1}: {shown(cell)} is in a column that has no name "
                     "and is empty above; name the column, or clear the cell"
@@ -80,7 +84,7 @@ def _new_samples(table: _Table, label: str | None) -> Samples:
     label_column = training_label(headings, label)
     cells, labels = table.gather(
         [column for column in range(len(headings)) if column != label_column],
-        lambda column, place, first: new_collector(place, first, is_index=headings.is_index(column)),
+        lambda column, place, first: new_collector(place, first, as_text=headings.is_index(column)),
         label_column,
     )
     columns, kept = fit_columns(headings, cells, label_column)
@@ -98,6 +102,14 @@ def _known_samples(table: _Table, label: str | None, columns: Columns) -> Sample
     cells, labels = table.gather(
         features, lambda column, place, first: known_collector(place, first, categories[column]), label_column
     )
+    if len(table.headings) == 1:
+        _warn_of_gaps(table)
     y = None if labels is None else read_labels(labels, table.mark, required=False, as_text=columns.text_labels)
     x = matrix(columns, [cells[column] for column in features], len(table.rows), table.source)
     return Samples.checked(x, y, source=table.source, columns=columns)
+
+
+def _warn_of_gaps(table: _Table) -> None:
+    """With one column, an empty row may be a missing value, after which no prediction is on its sample's row."""
+    if gap := next((row + 1 for row, later in pairwise(table.rows) if later > row + 1), None):
+        _log.warning("%s: row %d is empty, and is not counted as a sample", table.source, gap)

@@ -208,6 +208,11 @@ def test_a_comma_that_is_likely_a_separator_is_named(read, caplog, header):
     assert "'-20,2' may be one number" in caplog.text and "is read as two cells" in caplog.text
 
 
+def test_a_gap_in_a_table_of_one_column_is_named(read, caplog):
+    assert values(read("Temp\n1.5\n\n2.5\n\n", columns=ONE_NUMBER)) == ([[1.5], [2.5]], None)
+    assert "row 3 is empty, and is not counted as a sample" in caplog.text
+
+
 def test_only_tables_have_columns():
     assert load_data("gaussian:2,3", columns=COLUMNS, width=9).train.x.shape == (3, 2)
     with pytest.raises(InputError, match=r"--label chooses a column of a \.csv or \.tsv table, and digits is not one"):
