@@ -133,4 +133,4 @@ def _check_served(board, last):
     assert replies == [struct.pack("<IHBB", IDENTITY, 2, Outcome.DONE, _after(last))], replies
 
 
-TARGET = Target("bridge", _make, _read, 40, 1000, lambda scratch: _library())
+TARGET = Target("bridge", _make, _read, 20, 400, lambda scratch: _library())

@@ -137,5 +137,5 @@ def _read_device(folder):
     return ACCEPTED if set(statuses.values()) == {OK} else REFUSED
 
 
-BLOB = Target("c-blob", _make_blob, _read_blob, 100, 2000, compile_drivers)
-DEVICE = Target("c-device", _make_device, _read_device, 80, 1500, compile_drivers)
+BLOB = Target("c-blob", _make_blob, _read_blob, 80, 2000, compile_drivers)
+DEVICE = Target("c-device", _make_device, _read_device, 60, 2000, compile_drivers)

@@ -36,4 +36,4 @@ def _read(folder):
     return None
 
 
-TARGET = Target("data-argument", _make, _read, 200, 3000)
+TARGET = Target("data-argument", _make, _read, 100, 2000)

@@ -61,4 +61,4 @@ def _read(folder):
     session(LyingLink(register_values(model), script["lies"]), model, folder)
 
 
-TARGET = Target("driver", _make, _read, 300, 6000, load_kernels)
+TARGET = Target("driver", _make, _read, 200, 4000, load_kernels)

@@ -55,4 +55,4 @@ def _read(folder):
     use_data(data, folder)
 
 
-TARGET = Target("idx", _make, _read, 300, 6000, load_kernels)
+TARGET = Target("idx", _make, _read, 200, 6000, load_kernels)

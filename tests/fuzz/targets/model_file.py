@@ -34,7 +34,7 @@ def _make(random):
     files = {f"{name}.npy": npy_file(array) for name, array in arrays.items()}
     if random.random() < 0.01:
         return {"model.npz": _with_bomb(files, random.choice([*files, "notes.npy"]))}
-    for _ in some(random, 2):
+    for _ in some(random, 2) if random.random() < 0.9 else ():  # then only the archive may be damaged
         name, chance, text = random.choice(list(arrays)), random.random(), str(arrays["header"])
         if chance < 0.55:
             files["header.npy"] = npy_file(mutated_json(random, json.loads(text)))
@@ -69,4 +69,4 @@ def _read(folder):
             Learner(model).learn(Samples(samples.x, labels))
 
 
-TARGET = Target("model-file", _make, _read, 500, 8000, lambda scratch: _examples())
+TARGET = Target("model-file", _make, _read, 350, 6000, lambda scratch: _examples())

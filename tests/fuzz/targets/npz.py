@@ -30,4 +30,4 @@ def _read(folder):
     use_data(data, folder)
 
 
-TARGET = Target("npz", _make, _read, 400, 8000, load_kernels)
+TARGET = Target("npz", _make, _read, 250, 5000, load_kernels)

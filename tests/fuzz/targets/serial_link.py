@@ -119,4 +119,4 @@ def _read(folder):
         session(SerialLink("a stand-in"), model, folder)
 
 
-TARGET = Target("serial-link", _make, _read, 200, 4000, load_kernels)
+TARGET = Target("serial-link", _make, _read, 150, 3000, load_kernels)

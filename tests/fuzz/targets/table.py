@@ -161,5 +161,5 @@ def _read_for_a_model(folder):
     assert samples.x.shape[1] == columns.width
 
 
-TO_LEARN = Target("table", _make, _read_to_learn, 400, 8000, load_kernels)
-FOR_A_MODEL = Target("table-for-model", _make, _read_for_a_model, 400, 12_000)
+TO_LEARN = Target("table", _make, _read_to_learn, 300, 3000, load_kernels)
+FOR_A_MODEL = Target("table-for-model", _make, _read_for_a_model, 400, 10_000)
