@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench install clean
+.PHONY: demo test lint bench soak mutate coverage fuzz install clean
 
 demo: install
 	$(BIN)/gibbs demo
@@ -20,6 +20,22 @@ lint: install
 # About three hours. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
+
+# The long checks of docs/test-plan.md. Each variable that is set becomes an option, as in `make soak SEED=7 CORES=1`.
+option = $(if $($(1)),--$(2)=$($(1)))
+LONG_CHECK := PYTHONPATH=tests $(BIN)/python -m
+
+soak: install
+	$(LONG_CHECK) soak $(call option,SEED,seed) $(call option,CORES,cores) $(call option,SAMPLES,samples)
+
+mutate: install
+	$(LONG_CHECK) mutation $(call option,SEED,seed) $(call option,FAULTS,faults) $(PARTS)
+
+coverage: install
+	$(LONG_CHECK) holes $(PARTS)
+
+fuzz: install
+	$(LONG_CHECK) fuzz $(call option,SEED,seed) $(call option,INPUTS,inputs) $(PARTS)
 
 install: $(VENV)/installed
 

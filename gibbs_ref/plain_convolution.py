@@ -1,5 +1,6 @@
 """The definition of convolutional perceptrons, in Python integers. An image is its pixels, row by row."""
 
+from functools import lru_cache
 from itertools import product
 
 from bitarray import bitarray
@@ -9,6 +10,7 @@ from .spec import Settings
 from .strings import BOX, FIELD_SIDE, SMALLEST_SMOOTH_PATCH, strings
 
 
+@lru_cache(maxsize=1)
 def filters(settings: Settings) -> list[bitarray]:
     """Each filter's weights, row by row."""
     assert settings.convolution

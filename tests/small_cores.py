@@ -35,6 +35,15 @@ CONV_CORES = {
     "stamps": CoreSpec(max_side=5, max_perceptrons=64, max_classes=3, lanes=1, word_bits=4, votes_per_cycle=2),
 }
 EVERY_CORE = CORES | CONV_CORES
+# The cocotb benches of the whole core, each with a pattern that picks its tests. The longer ones test logic that
+# does not change with a core's sizes, so one core is enough for most of them.
+BENCHES = {
+    "odd": dict.fromkeys(["samples", "errors", "registers", "reset", "margin", "mailbox"], ""),
+    "single": dict.fromkeys(["samples", "errors", "reset"], ""),
+    "narrow": {"samples": "interleaved|padding|sums|held", "errors": "bad_frames"},
+    "even": {"samples": "padding|sums|held|unseen"},
+    "stamps": {"convolution": "", "margin": "sees_every|interleaved", "errors": "bad_frames", "registers": "refused"},
+}
 
 
 @cache

@@ -8,8 +8,9 @@ from gibbs_hw import PRESETS
 from gibbs_hw.gateware.array import Array
 from gibbs_hw.gateware.popcount import BANK_LANES, Popcount
 from gibbs_hw.synth import synthesise
+from jobs import in_parallel
 
-from .common import LOGS, in_parallel, table
+from .common import LOGS, table
 
 DENSE = PRESETS["dense"]
 

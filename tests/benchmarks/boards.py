@@ -3,8 +3,9 @@
 from gibbs_hw import PRESETS
 from gibbs_hw.board.bitstream import build_bitstream
 from gibbs_hw.devices import BOARDS
+from jobs import in_parallel
 
-from .common import LOGS, in_parallel, table
+from .common import LOGS, table
 
 
 def _row(name):

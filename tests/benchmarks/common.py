@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -31,12 +30,6 @@ def run_gibbs(*arguments):
         [sys.executable, "-m", "gibbs_cli", *arguments, "--json"], stdout=subprocess.PIPE, check=True
     )
     return json.loads(finished.stdout), time.monotonic() - started
-
-
-def in_parallel(function, jobs):
-    """The result of each job. GIBBS_JOBS limits how many run at once."""
-    with ProcessPoolExecutor(int(os.environ.get("GIBBS_JOBS") or os.cpu_count())) as pool:
-        return list(pool.map(function, jobs))
 
 
 def simulated_cycles(chip, settings, samples=400):

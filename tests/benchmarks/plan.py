@@ -9,8 +9,9 @@ from gibbs_hw.plan import plan
 from gibbs_hw.registers import reset_settings
 from gibbs_hw.synth import synthesise
 from gibbs_sim import simulate
+from jobs import in_parallel
 
-from .common import in_parallel, simulated_cycles, table
+from .common import simulated_cycles, table
 
 
 def _core(*sizes, margin_rule=True):
@@ -43,7 +44,7 @@ def _synthesised(job):
 def fit():
     """Print the lines for `gibbs_hw.estimate`."""
     for device, cores in FITTED.items():
-        results = in_parallel(_synthesised, [(device, core) for core in cores])
+        results = list(in_parallel(_synthesised, [(device, core) for core in cores]))
         print(device, *((result.used, result.logic_cells) for result in results), sep="\n  ")
         luts = [
             r.used.lut4 - lut_ram_luts(core, DEVICES[device].family) for core, r in zip(cores, results, strict=True)

@@ -11,8 +11,9 @@ from gibbs_hw.synth import synthesise
 from gibbs_ref import Dataset, Learner, Schedule, load_data, new_model
 from gibbs_ref.learner import accuracy
 from gibbs_sim import simulate
+from jobs import in_parallel
 
-from .common import LOGS, in_parallel, mnist_folder, table
+from .common import LOGS, mnist_folder, table
 
 DEVICES = {"conv": "ecp5-85f", "dense": "ecp5-85f", "small": "ecp5-25f", "tiny": "ice40-up5k"}
 WORK = [

@@ -12,8 +12,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from gibbs_ref import GibbsClassifier, load_data
+from jobs import in_parallel
 
-from .common import in_parallel, table
+from .common import table
 
 PAGE = Path(__file__).parents[2] / "docs/classifier.md"
 NAMED_SETS = {

@@ -1,0 +1,148 @@
+"""Random cores, and random values for them to work on."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gibbs_hw import CoreSpec, GibbsCore
+from gibbs_hw.export import DEFAULT_NAME, core_verilog
+from gibbs_hw.registers import reset_settings
+from gibbs_hw.timing import cycles_per_sample
+from gibbs_hw.verilog import to_verilog
+from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec
+from gibbs_ref.encoders import fit_encoder
+from gibbs_ref.labels import Labels
+from gibbs_sim.benches.stimulus import (
+    BETAS,
+    MARGIN_BETAS,
+    MARGINS,
+    between,
+    random_samples,
+    random_settings,
+    random_tallies,
+)
+
+CONVOLUTIONAL_EVERY = 4
+# They bound the time that a sample costs the simulator.
+_MOST_CYCLES, _MOST_XNOR_BITS = 600, 1200
+
+
+@dataclass(frozen=True)
+class Design:
+    core: CoreSpec
+    model: Model | None = None
+    mailbox: bool = True
+
+    def __str__(self):
+        return f"{self.core}{', with a model' if self.model else ''}{'' if self.mailbox else ', with no mailbox'}"
+
+    def verilog(self):
+        if self.mailbox:
+            return core_verilog(self.core, model=self.model)
+        return to_verilog(GibbsCore(self.core, model=self.model, mailbox=False), DEFAULT_NAME)
+
+
+def is_convolutional(seed):
+    return seed % CONVOLUTIONAL_EVERY == CONVOLUTIONAL_EVERY - 1
+
+
+def scattered(rng, high):
+    """From 0 to `high`, with every bit length equally likely."""
+    return min(int(2 ** rng.uniform(0, math.log2(high + 2))) - 1, high)
+
+
+def _size(rng, low, usual, rare):
+    """Often a power of two or next to one, since widths are derived from these."""
+    high = rare if rng.random() < 0.15 else usual
+    if rng.random() < 0.3:
+        return int(np.clip((1 << between(rng, 0, high.bit_length() - 1)) + between(rng, -1, 1), low, high))
+    return int(rng.integers(low, high, endpoint=True))
+
+
+def _sizes(rng, convolutional):
+    votes = 1 << between(rng, 0, 5 if rng.random() < 0.2 else 2)
+    sizes = {"max_classes": _size(rng, 2, 6, 40), "votes_per_cycle": votes, "margin_rule": rng.random() < 0.7}
+    if convolutional:
+        sizes |= {"max_side": _size(rng, 1, 12, 36), "word_bits": between(rng, 1, spec.MAX_PATCH) ** 2}
+        return sizes | {"max_perceptrons": _size(rng, spec.FILTER_STEP, 150, 1100), "lanes": _size(rng, 1, 12, 24)}
+    sizes |= {"max_features": _size(rng, 1, 70, 300), "max_planes": _size(rng, 1, 4, spec.MAX_PLANES)}
+    sizes |= {"max_perceptrons": _size(rng, 1, 70, 400), "word_bits": _size(rng, 1, 40, 130)}
+    return sizes | {"lanes": votes * _size(rng, 1, 5, 35)}
+
+
+def _random_core(rng, convolutional):
+    while True:
+        try:
+            core = CoreSpec(**_sizes(rng, convolutional))
+        except InputError:
+            continue
+        cycles = cycles_per_sample(core, reset_settings(core), predicting=True)
+        if cycles <= _MOST_CYCLES * (4 if convolutional else 1) and core.xnor_bits_per_cycle <= _MOST_XNOR_BITS:
+            return core
+
+
+def random_design(seed):
+    rng = np.random.default_rng(seed)
+    core = _random_core(rng, is_convolutional(seed))
+    return Design(core, random_model(core, rng) if rng.random() < 0.25 else None, mailbox=rng.random() < 0.8)
+
+
+def random_beta(rng, rule):
+    """A special value, any at all, or one that spreads the weights over their range."""
+    if rng.random() < 0.4:
+        return 2 ** (rng.uniform(-1, 8) if rule == "gibbs" else rng.uniform(-8, 0))
+    if rng.random() < 0.5:
+        return float(rng.choice(BETAS if rule == "gibbs" else MARGIN_BETAS))
+    return scattered(rng, spec.BETA_MAX << spec.BETA_FRACTION_BITS) / (1 << spec.BETA_FRACTION_BITS)
+
+
+def random_margin(rng):
+    if rng.random() < 0.5:
+        return float(rng.choice(MARGINS))
+    return scattered(rng, spec.MARGIN_MAX << spec.MARGIN_FRACTION_BITS) / (1 << spec.MARGIN_FRACTION_BITS)
+
+
+def any_settings(core, rng):
+    # Each reset brings the gibbs rule back.
+    rule = "margin" if core.margin_rule and rng.random() < 0.7 else "gibbs"
+    settings = random_settings(core, rng, rule)
+    # The widest values need the whole capacity, and the paper's own rule needs two unbalanced classes.
+    if rng.random() < 0.2:
+        settings = replace(reset_settings(core), seed=settings.seed, rule=rule)
+    if rng.random() < 0.15:
+        settings = replace(settings, classes=2, balanced=False)
+    return replace(settings, beta=random_beta(rng, rule), margin=random_margin(rng))
+
+
+def random_model(core, rng):
+    settings, engine = any_settings(core, rng), ReferenceEngine()
+    codes, classes = random_samples(settings, rng, 20), np.arange(20) % settings.classes
+    engine.configure(settings)
+    if settings.convolution:
+        engine.calibrate(codes)
+    engine.learn(codes, classes)
+    thresholds = engine.read_thresholds() if settings.convolution else None
+    encoder, labels = fit_encoder("planes", codes, planes=settings.planes), Labels.fit(np.arange(settings.classes))
+    return Model(settings, encoder, labels, engine.read_tallies(), thresholds)
+
+
+def any_tallies(settings, rng):
+    """At times with no room for another snapshot."""
+    tallies = random_tallies(settings, rng)
+    if settings.margin_rule and rng.random() < 0.2:
+        sums = tallies.counters.astype(np.int64) * spec.MAX_SNAPSHOTS
+        return Tallies.of_counters(tallies.counters, sums, tallies.counts, spec.MAX_SNAPSHOTS)
+    return tallies
+
+
+def random_weights(settings, rng):
+    shape = (settings.classes, settings.perceptrons)
+    levels = [np.arange(spec.WEIGHT_MAX + 1), [0, 0, 0, 1], [0, 1, 100, spec.WEIGHT_MAX], [spec.WEIGHT_MAX]]
+    return rng.choice(levels[rng.integers(len(levels))], shape)
+
+
+def random_thresholds(settings, rng):
+    pixels = settings.convolution.patch**2
+    levels = [np.arange(spec.THRESHOLD_MAX + 1), np.arange(pixels // 2, pixels), [0, pixels - 1, pixels]]
+    return rng.choice(levels[rng.integers(len(levels))], settings.filters)

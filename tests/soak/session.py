@@ -1,0 +1,158 @@
+"""A core and what is expected of it, told the same things."""
+
+from collections import Counter
+
+import numpy as np
+
+from gibbs_hw import Driver
+from gibbs_hw.registers import Command, Error, Interrupt, Register, Status, reset_settings, setting_values
+from gibbs_hw.timing import longest_wait
+
+from .accesses import Accesses
+from .expectation import Expectation, require_equal, state_of
+from .host import ALL_STROBES, BUS, Channel, framed
+from .traffic import Traffic
+
+_COUNTERS = (Register.LEARNED, Register.PREDICTED, Register.CORRECTED)
+_STALL_SHARES = (0, 0, 0.1, 0.4, 0.8)
+QUIET_CYCLES = 8
+"""More than any flag takes to reach STATUS or `irq`."""
+
+
+class _Chip(Driver):
+    def assume(self, settings):
+        """The core has these settings, by a reset or a command that did not go through the driver."""
+        self._settings = settings
+
+
+class Session:
+    """`done` counts the samples whose effects have been, or are about to be, compared, and other things done."""
+
+    def __init__(self, design, host, rng):
+        self.design, self.core, self.host, self.rng = design, design.core, host, rng
+        self.chip, self.expected, self.accesses = _Chip(host), Expectation(), Accesses(design, host, rng)
+        self.patience, self.done = longest_wait(design.core), Counter()
+        self.settings_after_reset = design.model.settings if design.model else reset_settings(design.core)
+        self._awaited = []
+        self.forget()
+        if model := design.model:
+            self.expected.write_tallies(model.tallies)
+            if model.settings.convolution:
+                self.expected.write_thresholds(model.thresholds)
+
+    @property
+    def settings(self):
+        return self.expected.settings
+
+    def pick(self, choices):
+        return choices[self.rng.integers(len(choices))]
+
+    def read(self, register):
+        return int(self.host.read(register.address)[0])
+
+    def try_read(self, register):
+        """None if it is refused."""
+        _, (value,) = self.host.access(reads=[register.address])
+        self.expected.errors |= Error.REFUSED * (value is None)
+        return value
+
+    def try_write(self, register, value):
+        (accepted,), _ = self.host.access(writes=[(register.address, value, ALL_STROBES)])
+        self.expected.errors |= Error.REFUSED * (not accepted)
+        if accepted and register in self.accesses.values and register.name not in ("COMMAND", "SEND", "SEND_LAST"):
+            self.accesses.values[register] = value
+        return accepted
+
+    def write(self, register, value):
+        require_equal(f"accepting {value} in {register.name}", interface=True, core=self.try_write(register, value))
+
+    def require_refused(self, register, value=None):
+        refused = self.try_read(register) is None if value is None else not self.try_write(register, value)
+        require_equal(f"refusing an access to {register.name}", interface=True, core=refused)
+
+    def choose_stalls(self):
+        for channels in ([Channel.SAMPLES], [Channel.RESULTS], *([channel] for channel in BUS)):
+            self.host.stall(channels, self.pick(_STALL_SHARES))
+
+    def take_settings(self, settings):
+        """The core has been told to configure itself."""
+        self.chip.assume(settings)
+        self.expected.configure(settings)
+        self.traffic = Traffic(settings, self.rng)
+        self.accesses.values |= setting_values(self.core, settings)
+
+    def forget(self, *, keep_model=False):
+        """The core has been reset."""
+        self._awaited.clear()
+        self.expected.errors = Error(0)
+        self.expected.counters.clear()
+        self.accesses.after_reset(self.settings_after_reset)
+        if keep_model:
+            self.expected.change_settings(self.settings_after_reset)
+            self.expected.stale = True
+        else:
+            self.take_settings(self.settings_after_reset)
+
+    def good_frames(self, opcode, count):
+        """The beats to send, and those that must come back."""
+        codes, labels = self.traffic.samples(count)
+        self.done["samples"] += count
+        return framed(self.traffic.good_frames(opcode, codes, labels)), self.expected.answer(opcode, codes, labels)
+
+    def bad_frame(self):
+        beats, error = self.traffic.bad_frame(surveying=self.expected.surveying)
+        self.expected.errors |= error
+        self.done["bad frames"] += 1
+        return beats
+
+    def send(self, opcode, count):
+        beats, answers = self.good_frames(opcode, count)
+        self.host.put(Channel.SAMPLES, beats)
+        self._awaited.append(answers)
+
+    def command(self, command):
+        """Once every frame has gone in, however far the core is with them. The next frames need not wait."""
+        self.host.finish_sending(self.patience)
+        if not self.try_write(Register.COMMAND, command):
+            self.settle()
+            self.write(Register.COMMAND, command)
+        if command != Command.CONFIGURE:
+            self.expected.run(command)
+
+    def access_registers(self):
+        self.expected.errors |= Error.REFUSED * self.accesses.make_some()
+        self.done["rounds of register accesses"] += 1
+
+    def settle(self):
+        """Every result is the references', and the core comes to rest."""
+        wanted, self._awaited = np.concatenate([framed([]), *self._awaited]), []
+        found = self.host.take(Channel.RESULTS, len(wanted), self.patience)
+        require_equal("result beat", references=wanted, core=found)
+        self.host.finish_sending(self.patience)
+        self.host.wait_until_clear(Register.STATUS.address, Status.BUSY | Status.RESULT, self.patience)
+
+    def check_at_rest(self):
+        """The flags, errors and counters are right, and nothing more comes out."""
+        self.settle()
+        self.host.wait(QUIET_CYCLES)
+        expected, enabled = self.expected, self.accesses.values.get(Register.INTERRUPTS, 0)
+        require_equal("beats after the last result", interface=0, core=self.host.size(Channel.RESULTS))
+        require_equal("irq", interface=bool(expected.errors and enabled & Interrupt.ERROR), core=self.host.irq)
+        wanted = {Register.STATUS: expected.status, Register.ERRORS: expected.errors}
+        wanted |= {register: expected.counters[register] for register in _COUNTERS if register in self.accesses.present}
+        _, found = self.host.access(reads=[register.address for register in wanted])
+        for register, value in zip(wanted, found, strict=True):
+            require_equal(register.name, references=int(wanted[register]), core=value)
+        cleared = self.pick([~Error(0), Error(int(self.rng.integers(1 << len(Error))))])
+        self.write(Register.ERRORS, cleared)
+        expected.errors &= ~cleared
+
+    def check_state(self):
+        self.settle()
+        found = state_of(self.chip)
+        for name, wanted in self.expected.state().items():
+            require_equal(name, references=wanted, core=found[name])
+
+    def check_weights(self):
+        self.settle()
+        require_equal("weights", references=self.expected.weights(), core=self.chip.read_weights())

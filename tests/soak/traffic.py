@@ -1,0 +1,75 @@
+"""Random frames, good and bad."""
+
+import numpy as np
+
+from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode, sample_frames
+from gibbs_hw.registers import WORD_MAX, Error
+from gibbs_ref.strings import strings
+from gibbs_sim.benches.stimulus import between, extreme_samples, random_samples
+
+from .host import framed
+
+_HALF_BEAT_MAX = (1 << LABEL_SHIFT) - 1
+
+
+class Traffic:
+    """Samples lie around a centre for each class, so that there is something to learn, or at an extreme."""
+
+    def __init__(self, settings, rng):
+        self._settings, self._rng = settings, rng
+        self._centres = random_samples(settings, rng, settings.classes)
+        # The array counts the pairs of features that differ after the string s: here all of them, and then none.
+        s = strings(settings.seed, settings.features).s
+        bits = np.array([s ^ np.arange(len(s)) % 2, s, np.zeros_like(s), np.ones_like(s)], dtype=np.uint8)
+        self._extremes = np.concatenate([extreme_samples(settings), bits * np.uint8((1 << settings.planes) - 1)])
+        self.teaching = [Opcode.LEARN, Opcode.RELEARN] if settings.margin_rule else [Opcode.LEARN]
+        self.opcodes = [*self.teaching, Opcode.PREDICT, Opcode.VOTES]
+
+    def samples(self, count):
+        """Their codes and classes."""
+        rng = self._rng
+        labels = rng.integers(self._settings.classes, size=count if rng.random() < 0.8 else 1) + np.zeros(count, int)
+        codes = self._centres[labels]
+        noisy = rng.random(codes.shape) < rng.choice([0, 0.2, 0.5, 1])
+        codes[noisy] = random_samples(self._settings, rng, count)[noisy]
+        extreme = rng.random(count) < 0.1
+        codes[extreme] = rng.choice(self._extremes, count)[extreme]
+        return codes, labels
+
+    def good_frames(self, opcode, codes, labels):
+        """With junk in every bit that the core must ignore."""
+        settings, rng = self._settings, self._rng
+        if opcode not in self.teaching:
+            labels = rng.integers(_HALF_BEAT_MAX, size=len(codes), endpoint=True)
+        frames = sample_frames(settings, opcode, codes, labels)
+        used = sample_frames(settings, opcode, np.full_like(codes[:1], (1 << settings.planes) - 1))
+        frames[:, 1:] |= (rng.integers(1 << BEAT_BITS, size=frames.shape, dtype=np.uint32) & ~used)[:, 1:]
+        return frames
+
+    def bad_frame(self, *, surveying):
+        """Its beats, and the error that it must set."""
+        rng, classes = self._rng, self._settings.classes
+        error = Error(1 << int(rng.integers(Error.BAD_LABEL.bit_length())))
+        opcode = self._pick(self.teaching if error == Error.BAD_LABEL else self.opcodes)
+        header, *body = self.good_frames(opcode, *self.samples(1))[0].tolist()
+        if error == Error.BAD_OPCODE:
+            known = [*self.opcodes, Opcode.SURVEY] if surveying else self.opcodes
+            unknown = {*range(1 << len(Opcode)), *(opcode ^ 1 << bit for bit in range(LABEL_SHIFT))} - {*known}
+            header ^= opcode ^ self._pick(sorted(unknown, key=lambda code: (code > max(Opcode), code))[: self._reach()])
+        elif error == Error.BAD_LABEL:
+            labels = [classes, classes + 1, *(1 << bit for bit in range((classes - 1).bit_length(), LABEL_SHIFT))]
+            header = self._pick(labels[: self._reach()]) << LABEL_SHIFT | opcode
+        # A bad header is the only error, whatever follows it.
+        length = {
+            Error.SHORT_FRAME: between(rng, 0, len(body) - 1),
+            Error.LONG_FRAME: len(body) + between(rng, 1, len(body) + 2),
+        }.get(error, self._pick([len(body), between(rng, 1, 2 * len(body))]))
+        junk = rng.choice([header, Opcode.VOTES, WORD_MAX, 0], length).tolist()
+        return framed([header, *(body + junk)[:length]]), error
+
+    def _reach(self):
+        """Half the time, only the few values next to the good ones."""
+        return 4 if self._rng.random() < 0.5 else None
+
+    def _pick(self, choices):
+        return choices[self._rng.integers(len(choices))]
