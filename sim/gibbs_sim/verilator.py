@@ -1,6 +1,5 @@
 """Find Verilator or fetch it, and build with it."""
 
-import asyncio
 import logging
 import os
 import re
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from gibbs_hw.verilog import ToolError
 
+from . import conda_forge
 from .cache import cached_folder, content_key, finished_folder
 
 OLDEST = "5.036"  # cocotb 2 needs it
@@ -70,19 +70,7 @@ def _working(program: Path | None) -> Verilator | None:
 
 def _fetch(folder: Path) -> None:
     _log.info("No working Verilator %s or later is on PATH: fetching conda-forge's into %s", OLDEST, folder)
-
-    async def install() -> None:
-        import rattler
-
-        packages = await rattler.solve(
-            ["conda-forge"], [f"verilator>={OLDEST}"], virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(packages, target_prefix=folder, show_progress=False)
-
-    try:
-        asyncio.run(install())
-    except Exception as error:  # rattler's errors share no base class
-        raise ToolError(f"Verilator could not be fetched from conda-forge ({error}). {_HOW_TO_INSTALL}") from error
+    conda_forge.fetch(f"verilator>={OLDEST}", folder, name="Verilator", advice=_HOW_TO_INSTALL)
 
 
 @cache
