@@ -113,6 +113,7 @@ def _refusing(what: str) -> Iterator[None]:
 
 def _header(arrays: dict[str, Any]) -> dict[str, Any]:
     """In the form of the latest format."""
+    _require(arrays["header"].dtype.kind == "U" and arrays["header"].shape == (), "the header is not one text")
     text = str(arrays["header"])
     _require(len(text) <= MAX_HEADER_CHARACTERS, f"the header has more than {MAX_HEADER_CHARACTERS:,} characters")
     header = _object(json.loads(text), "the header")

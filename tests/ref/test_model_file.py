@@ -126,6 +126,7 @@ def test_a_missing_file(tmp_path):
     [
         (lambda h, a: a.pop("fires"), "'fires' is missing"),
         (lambda h, a: a.update(header="{"), "Expecting property name"),
+        (lambda h, a: a.update(header=np.frombuffer(b"\xff" * 4, [("a", "U1")])), "the header is not one text"),
         (lambda h, a: a.update(header="[]"), "the header is not a JSON object"),
         (lambda h, a: a.update(header="[" * 100_000), "the header is nested too deeply"),
         (lambda h, a: h.update(schedule=3), "'schedule' is not a JSON object"),
