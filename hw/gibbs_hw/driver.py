@@ -18,7 +18,7 @@ from gibbs_ref.engine import (
     checked_thresholds,
     checked_weights,
 )
-from gibbs_ref.spec import COUNTER_MAX, MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_MAX, WEIGHT_MAX
+from gibbs_ref.spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_MAX, WEIGHT_MAX
 
 from . import frames, registers
 from .frames import Beats, Opcode
@@ -31,7 +31,7 @@ _POSSIBLE_VALUES = {
     Register.ERRORS: (0, sum(Error)),
     Register.COUNT: (0, TALLY_MAX),
     Register.TALLY: (0, TALLY_MAX),
-    Register.WEIGHT: (-COUNTER_MAX, WEIGHT_MAX),  # under the margin rule, a weight is a signed counter
+    Register.WEIGHT: (-WEIGHT_MAX, WEIGHT_MAX),  # the margin rule's have a sign
     Register.SNAPSHOTS: (0, MAX_SNAPSHOTS),
     Register.THRESHOLD: (0, THRESHOLD_MAX),
 }
