@@ -70,13 +70,17 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
     add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
     add("--seed", type=int, help="picks the perceptrons (default: 0)")
-    meaning = "default: auto for a table, the margin rule or conv, else planes"
+    meaning = (
+        "how values become bits (default: auto for conv, and for a table or the margin rule unless --planes is given; "
+        "else planes)"
+    )
     add("--encoder", choices=("planes", "thermometer", "threshold", "weighted", "auto"), help=meaning)
     meaning = "weigh classes equally, whatever their counts (default: for a table or the margin rule, if one is rare)"
     add("--balanced", action=BooleanOptionalAction, help=meaning)
     add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
     add_rule(group)
-    add("--margin", type=_margin, default="auto", metavar="X", help="in units of n, or auto: chosen on training data")
+    meaning = "the margin rule's margin, as a multiple of the perceptrons, or auto: chosen on training data (default)"
+    add("--margin", type=_margin, default="auto", metavar="X", help=meaning)
     add(
         "--epochs",
         type=positive_int,
@@ -90,9 +94,10 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
         add("--beta", type=_beta, default="auto", help="a number, paper, or auto: chosen on training data (default)")
 
 
-def add_core(parser: ArgumentParser) -> None:
+def add_core(parser: ArgumentParser, *, default_preset: str | None = None) -> None:
     group = parser.add_argument_group("the core that is built")
-    group.add_argument("--preset", choices=PRESET_NAMES, help="default: a core sized to the data or model, else small")
+    meaning = f"default: {default_preset or 'a core sized to the data or model, else small'}"
+    group.add_argument("--preset", choices=PRESET_NAMES, default=default_preset, help=meaning)
     for size, meaning in CORE_SIZES.items():
         group.add_argument(f"--{size.replace('_', '-')}", type=positive_int, metavar="N", help=meaning)
     meaning = "build the margin rule in (default: in every preset but tiny, and where the model needs it)"

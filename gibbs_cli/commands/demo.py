@@ -26,8 +26,8 @@ def add_options(parser: ArgumentParser) -> None:
     add_waves(parser)
     add_limit(parser)
     add_settings(parser)
-    add_core(parser)
-    parser.set_defaults(data="digits", preset="small")
+    add_core(parser, default_preset="small")
+    parser.set_defaults(data="digits")
 
 
 def _options_of_both_runs(options: Namespace) -> tuple[Namespace, Namespace]:
