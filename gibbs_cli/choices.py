@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import gibbs_sim
 from gibbs_hw import Driver, SerialLink
-from gibbs_hw.spec import PRESETS, CoreSpec
+from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
 from gibbs_ref.data.cells import listed
@@ -98,6 +98,18 @@ def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpe
     if settings is not None:
         core.check_holds(settings)
     return core
+
+
+def start_from_preset(options: Namespace, preset: str, settings: Settings | None) -> None:
+    """Choose a board's preset, and grow it where the model needs more than it holds and no option says otherwise."""
+    if settings and settings.convolution:
+        return
+    options.preset = preset
+    if settings:
+        needs = {f"max_{name}": getattr(settings, name) for name in CAPACITIES} | {"margin_rule": settings.margin_rule}
+        for size, needed in needs.items():
+            if getattr(options, size) is None:
+                setattr(options, size, max(needed, getattr(PRESETS[preset], size)))
 
 
 @contextmanager

@@ -23,11 +23,15 @@ def share(value: float | None) -> str | None:
     return None if value is None else f"{value:.4f}"
 
 
+def counted(number: int, things: str) -> str:
+    return f"{number} {things.removesuffix('s') if number == 1 else things}"
+
+
 def describe_core(core: CoreSpec) -> str:
     samples = (
         f"images of {core.max_side} × {core.max_side}"
         if core.convolutional
-        else f"{core.max_features} features, {core.max_planes} planes"
+        else f"{counted(core.max_features, 'features')}, {counted(core.max_planes, 'planes')}"
     )
     return (
         f"{core.lanes} lanes × {core.word_bits} bits; holds {samples}, {core.max_perceptrons} perceptrons, "

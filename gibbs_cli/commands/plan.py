@@ -7,7 +7,7 @@ from ..options import IMAGE_SIZES, add_core, add_rule, add_target, core_options,
 from ..output import DONE, FAILED, report
 
 if TYPE_CHECKING:
-    from gibbs_ref import Settings
+    from gibbs_ref import Model, Settings
 
 HELP = "estimate a core's size and speed, without synthesis"
 
@@ -49,23 +49,23 @@ def add_options(parser: ArgumentParser) -> None:
     add_core(parser)
 
 
-def _settings(options: Namespace) -> tuple["Settings", bool]:
+def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bool]:
     """What is in use, and whether any size was given."""
     from dataclasses import replace
 
     from gibbs_hw import PRESETS
     from gibbs_hw.registers import reset_settings
-    from gibbs_ref import Convolution, InputError, load_model
+    from gibbs_ref import Convolution, InputError
 
     from ..choices import chosen_core, chosen_method
 
     given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
     image = {size: value for size in IMAGE_SIZES if (value := getattr(options, size)) is not None}
-    if options.model is None:
+    if model is None:
         convolutional, rule = chosen_method(options)
         core = PRESETS["conv"] if convolutional and not (options.preset or options.max_side) else chosen_core(options)
         settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": core.max_patch}
-    elif (model := load_model(options.model)).is_float:
+    elif model.is_float:
         raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")
     else:
         settings, kept = model.settings, {}
@@ -73,7 +73,9 @@ def _settings(options: Namespace) -> tuple["Settings", bool]:
     sized = bool(given or image or options.model)
     if shape := settings.convolution:
         sizes = (vars(shape) if options.model else {"height": shape.height, "width": shape.width}) | kept | image
-        most = given.get("perceptrons", settings.perceptrons if options.model else core.max_perceptrons)
+        most = given.get(
+            "perceptrons", settings.perceptrons if options.model else options.max_perceptrons or core.max_perceptrons
+        )
         shape = Convolution.suiting(perceptrons=most, **sizes)
         given = {"features": shape.height * shape.width, **given, "perceptrons": shape.usable(most)}
     elif image:
@@ -87,15 +89,17 @@ def run(options: Namespace) -> int:
     from gibbs_hw.devices import find_board, find_device
     from gibbs_hw.plan import plan, plan_for_rate
     from gibbs_hw.timing import USUAL_HARD_SHARE
+    from gibbs_ref import load_model
 
-    from ..choices import chosen_core
-    from ..facts import describe_core, resource_rows
+    from ..choices import chosen_core, start_from_preset
+    from ..facts import counted, describe_core, resource_rows
 
     board = None if options.board is None else find_board(options.board)
     target = board or (None if options.device is None else find_device(options.device))
-    if board:
-        options.preset = options.preset or board.preset
-    settings, sized = _settings(options)
+    model = None if options.model is None else load_model(options.model)
+    if board and not options.preset:
+        start_from_preset(options, board.preset, model.settings if model else None)
+    settings, sized = _settings(options, model)
     core = chosen_core(options, settings if sized else None)
     hard_share = USUAL_HARD_SHARE if options.hard_share is None else options.hard_share
 
@@ -122,7 +126,7 @@ def run(options: Namespace) -> int:
     rows = {
         "core": describe_core(result.core),
         "options": " ".join(core_options(facts["core"])).replace("=", " "),
-        "in use": ", ".join(f"{getattr(settings, size)} {size}" for size in _IN_USE),
+        "in use": ", ".join(counted(getattr(settings, size), size) for size in _IN_USE),
         "rule": f"margin, with {hard_share:.0%} of the samples hard" if settings.margin_rule else None,
         "device": result.device.name + (f" on {board.name}, with the UART bridge" if board else ""),
         **{

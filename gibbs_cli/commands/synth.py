@@ -1,12 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..options import add_core, add_target
 from ..output import DONE, FAILED, report
-
-if TYPE_CHECKING:
-    from gibbs_ref import Settings
 
 HELP = "synthesise and route the core with Yosys and nextpnr, or build a board's bitstream"
 
@@ -27,20 +23,6 @@ def add_options(parser: ArgumentParser) -> None:
     add_core(parser)
 
 
-def _start_from_preset(options: Namespace, preset: str, settings: "Settings | None") -> None:
-    """Choose a board's preset, and grow it where the model needs more than it holds and no option says otherwise."""
-    from gibbs_hw.spec import CAPACITIES, PRESETS
-
-    if settings and settings.convolution:
-        return
-    options.preset = preset
-    if settings:
-        needs = {f"max_{name}": getattr(settings, name) for name in CAPACITIES} | {"margin_rule": settings.margin_rule}
-        for size, needed in needs.items():
-            if getattr(options, size) is None:
-                setattr(options, size, max(needed, getattr(PRESETS[preset], size)))
-
-
 def run(options: Namespace) -> int:
     from dataclasses import asdict
 
@@ -51,7 +33,7 @@ def run(options: Namespace) -> int:
     from gibbs_hw.synth import synthesise
     from gibbs_ref import load_model
 
-    from ..choices import chosen_core
+    from ..choices import chosen_core, start_from_preset
     from ..facts import describe_core, resource_rows
 
     route = not options.no_route
@@ -61,7 +43,7 @@ def run(options: Namespace) -> int:
     model = None if options.model is None else load_model(options.model)
     settings = model.settings if model else None
     if board and not options.preset:
-        _start_from_preset(options, board.preset, settings)
+        start_from_preset(options, board.preset, settings)
     core = chosen_core(options, settings)
     if model:
         check_model(core, model)

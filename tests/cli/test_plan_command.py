@@ -17,6 +17,17 @@ def test_a_core_that_is_too_large_says_what_is_short(gibbs):
     assert "bram, and ice40-up5k has 30" in facts["problem"]
 
 
+def test_a_board_grows_for_a_model_as_it_does_in_synth(gibbs, tmp_path):
+    gibbs("fit", "gaussian:70,40", "--perceptrons", 32, "-o", tmp_path / "wide.npz")
+    core = json.loads(gibbs("plan", "--board", "icebreaker", "--model", tmp_path / "wide.npz", "--json").out)["core"]
+    assert (core["max_features"], core["max_perceptrons"], core["lanes"]) == (70, 256, 2)
+
+
+def test_images_take_no_more_perceptrons_than_the_core_is_given(gibbs):
+    outcome = gibbs("plan", "--height", 28, "--max-perceptrons", 512)
+    assert outcome.status == 0 and "1 plane, 432 perceptrons" in outcome.out
+
+
 def test_cycles_follow_the_sizes_in_use(gibbs):
     facts = gibbs("plan", "--preset", "dense", "--features", 784, "--perceptrons", 1024, "--mhz", 161, "--json").facts
     assert (facts["predict_cycles_per_sample"], facts["samples_per_second"]) == (16 * 4 * 5 + 2, 500_000)
