@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batches import batches
-from .errors import GibbsError, InputError
+from .errors import InputError
 from .spec import MAX_CLASSES, MIN_CLASSES
 
 Label = bool | int | float | str
@@ -70,8 +70,6 @@ class Labels:
 
     def of(self, classes: NDArray[np.int64]) -> NDArray[Any]:
         """The label of each class."""
-        if (highest := np.max(classes, initial=0)) >= len(self.names):
-            raise GibbsError(f"the engine predicts class {highest}, and the model has only {len(self.names)} classes")
         # NumPy would round a mix of small whole numbers and those past 2^63 to floats.
         huge = all(type(name) is int and 0 <= name < 1 << 64 for name in self.names) and int(max(self.names)) >> 63
         return np.array(self.names, dtype=np.uint64 if huge else None)[classes]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .batches import Progress, batches, silent
 from .data import Samples
 from .engine import Engine, Prediction
-from .errors import InputError, TallyOverflowError
+from .errors import GibbsError, InputError, TallyOverflowError
 from .floating import FloatEngine, losses
 from .model import Model
 from .schedule import Part, shifted
@@ -121,7 +121,10 @@ class Learner:
             raise InputError("the model has learned no samples")
         encoded = self.encoded_batches(Samples.checked(samples.x), "predicting")
         parts = (self.engine.predict(batch) for _, batch in encoded)
-        return Prediction.concatenate([p if scores else replace(p, scores=p.scores[:, :0].copy()) for p in parts])
+        prediction = Prediction.concatenate([p if scores else replace(p, scores=p.scores[:, :0].copy()) for p in parts])
+        if (highest := prediction.classes.max()) >= (classes := self._model.settings.classes):
+            raise GibbsError(f"the engine predicts class {highest}, and the model has only {classes} classes")
+        return prediction
 
     def predict(self, samples: Samples) -> NDArray[Any]:
         """The label of each sample."""
