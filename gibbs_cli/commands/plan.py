@@ -73,9 +73,8 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
     sized = bool(given or image or options.model)
     if shape := settings.convolution:
         sizes = (vars(shape) if options.model else {"height": shape.height, "width": shape.width}) | kept | image
-        most = given.get(
-            "perceptrons", settings.perceptrons if options.model else options.max_perceptrons or core.max_perceptrons
-        )
+        held = settings.perceptrons if model else options.max_perceptrons or core.max_perceptrons
+        most = given.get("perceptrons", held)
         shape = Convolution.suiting(perceptrons=most, **sizes)
         given = {"features": shape.height * shape.width, **given, "perceptrons": shape.usable(most)}
     elif image:
