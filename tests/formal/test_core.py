@@ -2,13 +2,13 @@
 
 import pytest
 
-from formal.core_proofs import CORES, DATAPATH, PROOFS, prove, tour
+from formal.core_proofs import DATAPATH, PROOFS, prove, tour
 from formal.faults import Fault
 from formal.slow import SLOW
 
 
-def cores(*by_default):
-    return [pytest.param(core, marks=() if core in by_default else SLOW) for core in CORES]
+def slow(*cores):
+    return [pytest.param(core, marks=SLOW) for core in cores]
 
 
 FAULTS = {
@@ -33,7 +33,7 @@ FAULTS = {
 EACH_FAULT = [pytest.param(proof, fault, id=name) for proof in PROOFS for name, fault in FAULTS[proof].items()]
 
 
-@pytest.mark.parametrize("core", cores("least", "margin"))
+@pytest.mark.parametrize("core", ["least", "margin", *slow("long_samples", "long_results")])
 @pytest.mark.parametrize("proof", PROOFS)
 def test_proof(tmp_path, proof, core):
     verdict = prove(tmp_path, PROOFS[proof], core)
@@ -48,7 +48,8 @@ def test_a_proof_assumes_only_what_an_earlier_one_asserts():
         asserted |= set(proof.asserts)
 
 
-@pytest.mark.parametrize("core", cores("least"))
+# Not long_results: yosys-witness crashes on its trace.
+@pytest.mark.parametrize("core", ["least", *slow("margin", "long_samples")])
 def test_covers_are_reached(tmp_path, core):
     checkers = [checker for proof in PROOFS.values() for checker in proof.asserts]
     verdict = tour(tmp_path, "covers.*", checkers, core=core)

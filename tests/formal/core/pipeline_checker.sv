@@ -41,6 +41,8 @@ module pipeline_checker import core_package::*; (input clk, resetn);
     always_comb begin
         too_close = 0;
         for (int gap = 1; gap <= MAX_CLASSES; gap++) too_close |= (predict_ago & predict_ago >> gap) != 0;
+        for (int gap = 1; gap < TO_VOTES_BEAT; gap++)
+            if (two_beats_of_votes && gap <= group_cycles) too_close |= (votes_ago & votes_ago >> gap) != 0;
     end
 
     always @* begin

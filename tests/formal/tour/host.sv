@@ -13,7 +13,7 @@ module host import core_package::*; (
     typedef enum logic [2:0] {RESET, PAUSE, WRITE, READ, LAST_BEAT, FRAME, TAKE_RESULTS} action_t;
     typedef struct packed { action_t action; logic [11:0] address; logic [7:0] value; } step_t;
 
-    localparam STEPS = 35;
+    localparam STEPS = 36;
     localparam step_t TOUR [STEPS] = '{
         '{RESET, 0, 0},
         '{PAUSE, 0, 0},
@@ -41,6 +41,7 @@ module host import core_package::*; (
         '{WRITE, SEND_LAST_ADDRESS, 4},
         '{PAUSE, 0, 30},
         '{READ, RECEIVE_ADDRESS, 0},
+        '{READ, RECEIVE_ADDRESS, 0},  // refused unless the votes have a second beat
         '{PAUSE, 0, 20},
         '{WRITE, MAILBOX_ADDRESS, 0},
         // A weight from the host spares the core most of its weighing.
