@@ -24,6 +24,8 @@ from gibbs_sim.benches.stimulus import (
 )
 
 CONVOLUTIONAL_EVERY = 4
+# With many votes a cycle, as in the presets. Left to chance, few such cores would pass the bounds below.
+_WIDE_EVERY = 5
 # They bound the time that a sample costs the simulator.
 _MOST_CYCLES, _MOST_XNOR_BITS = 600, 1200
 
@@ -60,8 +62,8 @@ def _size(rng, low, usual, rare):
     return int(rng.integers(low, high, endpoint=True))
 
 
-def _sizes(rng, convolutional):
-    votes = 1 << between(rng, 0, 5 if rng.random() < 0.2 else 2)
+def _sizes(rng, convolutional, wide):
+    votes = 8 << between(rng, 0, 2) if wide else 1 << between(rng, 0, 5 if rng.random() < 0.2 else 2)
     sizes = {"max_classes": _size(rng, 2, 6, 40), "votes_per_cycle": votes, "margin_rule": rng.random() < 0.7}
     if convolutional:
         sizes |= {"max_side": _size(rng, 1, 12, 36), "word_bits": between(rng, 1, spec.MAX_PATCH) ** 2}
@@ -71,10 +73,10 @@ def _sizes(rng, convolutional):
     return sizes | {"lanes": votes * _size(rng, 1, 5, 35)}
 
 
-def _random_core(rng, convolutional):
+def _random_core(rng, convolutional, wide):
     while True:
         try:
-            core = CoreSpec(**_sizes(rng, convolutional))
+            core = CoreSpec(**_sizes(rng, convolutional, wide))
         except InputError:
             continue
         cycles = cycles_per_sample(core, reset_settings(core), predicting=True)
@@ -84,7 +86,7 @@ def _random_core(rng, convolutional):
 
 def random_design(seed):
     rng = np.random.default_rng(seed)
-    core = _random_core(rng, is_convolutional(seed))
+    core = _random_core(rng, is_convolutional(seed), wide=seed % _WIDE_EVERY == 1)
     return Design(core, random_model(core, rng) if rng.random() < 0.25 else None, mailbox=rng.random() < 0.8)
 
 
@@ -103,9 +105,9 @@ def random_margin(rng):
     return scattered(rng, spec.MARGIN_MAX << spec.MARGIN_FRACTION_BITS) / (1 << spec.MARGIN_FRACTION_BITS)
 
 
-def any_settings(core, rng):
+def any_settings(core, rng, rule=None):
     # Each reset brings the gibbs rule back.
-    rule = "margin" if core.margin_rule and rng.random() < 0.7 else "gibbs"
+    rule = rule or ("margin" if core.margin_rule and rng.random() < 0.7 else "gibbs")
     settings = random_settings(core, rng, rule)
     # The widest values need the whole capacity, and the paper's own rule needs two unbalanced classes.
     if rng.random() < 0.2:
@@ -134,6 +136,13 @@ def any_tallies(settings, rng):
         sums = tallies.counters.astype(np.int64) * spec.MAX_SNAPSHOTS
         return Tallies.of_counters(tallies.counters, sums, tallies.counts, spec.MAX_SNAPSHOTS)
     return tallies
+
+
+def close_tallies(settings, rng):
+    """Large counts, and losses so close that this β spreads their weights: then the lowest bits of each step show."""
+    counts = rng.integers(int(settings.beta), spec.TALLY_MAX >> scattered(rng, 7), (settings.classes, 1))
+    rates = rng.random(counts.shape) + rng.random((settings.classes, settings.perceptrons)) * 4 / settings.beta
+    return Tallies((np.minimum(rates, 1) * counts).astype(np.int64), counts.ravel())
 
 
 def random_weights(settings, rng):

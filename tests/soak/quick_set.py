@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from gibbs_hw import PRESETS
 from small_cores import EVERY_CORE
 
 from .draws import Design
@@ -15,9 +14,8 @@ class Trial(NamedTuple):
 
 
 NAMED = {
-    "tiny": Trial(Design(PRESETS["tiny"]), 1, 5000),
-    "odd": Trial(Design(EVERY_CORE["odd"]), 2, 15_000),
-    "stamps": Trial(Design(EVERY_CORE["stamps"]), 3, 6000),
+    "odd": Trial(Design(EVERY_CORE["odd"]), 2, 20_000),
+    "stamps": Trial(Design(EVERY_CORE["stamps"]), 3, 8000),
 }
 """`make mutate` plants its faults in these."""
 RANDOM_SEEDS = (2, 3, 8)

@@ -54,11 +54,10 @@ class Traffic:
         header, *body = self.good_frames(opcode, *self.samples(1))[0].tolist()
         if error == Error.BAD_OPCODE:
             known = [*self.opcodes, Opcode.SURVEY] if surveying else self.opcodes
-            unknown = {*range(1 << len(Opcode)), *(opcode ^ 1 << bit for bit in range(LABEL_SHIFT))} - {*known}
-            header ^= opcode ^ self._pick(sorted(unknown, key=lambda code: (code > max(Opcode), code))[: self._reach()])
+            codes = [*range(1 << max(Opcode).bit_length()), between(rng, 0, _HALF_BEAT_MAX)]
+            header ^= opcode ^ self._pick([code for code in codes if code not in known])
         elif error == Error.BAD_LABEL:
-            labels = [classes, classes + 1, *(1 << bit for bit in range((classes - 1).bit_length(), LABEL_SHIFT))]
-            header = self._pick(labels[: self._reach()]) << LABEL_SHIFT | opcode
+            header = between(rng, classes, self._pick([2 * classes, _HALF_BEAT_MAX])) << LABEL_SHIFT | opcode
         # A bad header is the only error, whatever follows it.
         length = {
             Error.SHORT_FRAME: between(rng, 0, len(body) - 1),
@@ -66,10 +65,6 @@ class Traffic:
         }.get(error, self._pick([len(body), between(rng, 1, 2 * len(body))]))
         junk = rng.choice([header, Opcode.VOTES, WORD_MAX, 0], length).tolist()
         return framed([header, *(body + junk)[:length]]), error
-
-    def _reach(self):
-        """Half the time, only the few values next to the good ones."""
-        return 4 if self._rng.random() < 0.5 else None
 
     def _pick(self, choices):
         return choices[self._rng.integers(len(choices))]

@@ -5,9 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from . import steps
 from .host import RoughHost
 from .session import Session
+from .steps import deck
+from .steps.resets import reset_with_a_model
+from .steps.settings import configure
+from .steps.state import check_everything
 
 _RESETS_WITH_A_MODEL = 6
 
@@ -15,7 +18,7 @@ _RESETS_WITH_A_MODEL = 6
 def run_trial(design, library, seed, samples, *, coverage=None):
     """Return a count of what was done, or raise at the first difference. A longer trial starts as a shorter one."""
     rng = np.random.default_rng([seed, 1])
-    shuffled = (step for _ in count() for step in rng.permutation(steps.deck(design)))
+    shuffled = (step for _ in count() for step in rng.permutation(deck(design)))
     with closing(RoughHost(library, seed, coverage=coverage)) as host:
         session = Session(design, host, rng)
 
@@ -31,12 +34,12 @@ def run_trial(design, library, seed, samples, *, coverage=None):
             session.done[step.__name__] += 1
             return outcome
 
-        take(steps.check_everything)
+        take(check_everything)
         if design.model:
-            all(take(steps.reset_with_a_model) for _ in range(_RESETS_WITH_A_MODEL))
-            take(steps.configure)
+            all(take(reset_with_a_model) for _ in range(_RESETS_WITH_A_MODEL))
+            take(configure)
         while session.done["samples"] < samples:
             take(next(shuffled))
-        take(steps.check_everything)
+        take(check_everything)
         session.done["cycles"] = host.cycles
         return session.done

@@ -1,0 +1,18 @@
+"""The things that a host may do to a core. Each starts with the core at rest, and may leave frames under way."""
+
+from . import resets, settings, single_bits, state, streams
+
+
+def deck(design):
+    """The steps that suit this core, each as often as it should come."""
+    steps = [streams.stream] * 8 + [settings.configure, resets.reset] * 2
+    steps += [streams.run_every_command, streams.hold_the_results, streams.keep_the_pace, settings.set_beta]
+    steps += [state.check_everything, state.write_tallies, state.fill_a_class, state.weigh_finely]
+    steps += [state.write_weights, state.use_the_cursor, single_bits.count_one_bit, single_bits.spoil_one_bit]
+    if design.mailbox:
+        steps.append(streams.use_the_mailbox)
+    if design.core.margin_rule:
+        steps.append(settings.set_margin)
+    if design.core.convolutional:
+        steps += [settings.calibrate, settings.write_thresholds, settings.configure_with_any_sizes]
+    return steps

@@ -1,0 +1,100 @@
+"""Steps that change the settings or the thresholds."""
+
+from dataclasses import replace
+
+from gibbs_hw.frames import Opcode
+from gibbs_hw.registers import (
+    Command,
+    Error,
+    Register,
+    setting_values,
+)
+from gibbs_ref import Convolution, InputError, spec
+from gibbs_sim.benches.stimulus import between
+
+from ..draws import any_settings, random_beta, random_margin, random_thresholds, scattered
+from ..session import QUIET_CYCLES
+from .streams import send_runs
+
+
+def configure(session, rule=None, **changes):
+    """Frames follow the command at once."""
+    session.check_state()
+    settings = replace(any_settings(session.core, session.rng, rule), **changes)
+    for register, value in setting_values(session.core, settings).items():
+        session.write(register, value)
+    session.command(Command.CONFIGURE)
+    session.take_settings(settings)
+    if settings.convolution and session.rng.random() < 0.9:
+        session.pick([calibrate, write_thresholds])(session)
+    send_runs(session, 2)
+
+
+def configure_with_any_sizes(session):
+    """Sizes of images that do not go together must change nothing."""
+    session.check_state()
+    core, rng = session.core, session.rng
+    sides = {name: between(rng, 1, core.max_side) for name in ("height", "width")}
+    sizes = sides | {"patch": between(rng, 1, core.max_patch), "grid": 1 + scattered(rng, spec.MAX_GRID - 1)}
+    filters = between(rng, spec.FILTER_STEP, core.max_filters)
+    filters -= filters % spec.FILTER_STEP if rng.random() < 0.8 else 0
+    perceptrons = filters * sizes["grid"] ** 2
+    try:
+        shape = Convolution(**sizes)
+        settings = replace(
+            session.settings, convolution=shape, features=shape.height * shape.width, perceptrons=perceptrons
+        )
+        core.check_holds(settings)
+    except InputError:
+        settings = None
+    values = setting_values(core, settings or session.settings)
+    for register, value in (values | {Register[name.upper()]: size for name, size in sizes.items()}).items():
+        session.write(register, filters if register == Register.FILTERS else value)
+    session.command(Command.CONFIGURE)
+    if settings:
+        session.take_settings(settings)
+        write_thresholds(session)
+    else:
+        session.expected.errors |= Error.UNSUITED
+        # BETA was written with the rest.
+        session.expected.set_beta(session.settings.beta, balanced=session.settings.balanced)
+    send_runs(session, 1)
+
+
+def calibrate(session):
+    session.settle()
+    images, _ = session.traffic.samples(1 + scattered(session.rng, 12))
+    session.chip.assume(session.settings)
+    session.chip.calibrate(images)
+    session.take_settings(session.settings)
+    session.expected.errors = Error(0)
+    session.expected.calibrate(images)
+
+
+def write_thresholds(session):
+    session.settle()
+    thresholds = random_thresholds(session.settings, session.rng)
+    session.chip.write_thresholds(thresholds)
+    session.expected.write_thresholds(thresholds)
+
+
+def set_beta(session):
+    settings = replace(session.settings, beta=random_beta(session.rng, session.settings.rule))
+    if session.rng.random() < 0.3:
+        settings = replace(session.settings, balanced=not settings.balanced)
+    # Weights that are being made with the old value must not count as new.
+    if session.rng.random() < 0.5:
+        session.command(Command.WEIGH)
+        session.host.wait(QUIET_CYCLES + scattered(session.rng, session.patience // 4))
+    if settings.balanced == session.settings.balanced:
+        session.write(Register.BETA, settings.beta_code)
+    else:
+        session.write(Register.BALANCED, int(settings.balanced))
+    session.expected.set_beta(settings.beta, balanced=settings.balanced)
+    session.send(Opcode.PREDICT, 2)
+
+
+def set_margin(session):
+    margin = random_margin(session.rng)
+    session.write(Register.MARGIN, replace(session.settings, margin=margin).margin_code)
+    session.expected.set_margin(margin)
