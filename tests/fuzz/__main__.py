@@ -1,4 +1,4 @@
-"""The long run: `PYTHONPATH=tests python -m fuzz [--seed N] [--inputs N] [TARGET ...]`."""
+"""The long run, `make fuzz`."""
 
 import argparse
 import os
@@ -14,7 +14,7 @@ def cpu_seconds():
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m fuzz", description="Fuzz the parsers. Exit status 1 on a failure.")
+    parser = argparse.ArgumentParser(prog="make fuzz", description="Fuzz the parsers. Exit status 1 on a failure.")
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"default: all of {', '.join(TARGETS)}")
     parser.add_argument("--seed", type=int, default=1, help="default: 1; the tests use 0")
     parser.add_argument("--inputs", type=int, help="for each target; default: what takes it about half a minute")

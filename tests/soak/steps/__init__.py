@@ -6,7 +6,8 @@ from . import resets, settings, single_bits, state, streams
 def deck(design):
     """The steps that suit this core, each as often as it should come."""
     steps = [streams.stream] * 8 + [settings.configure, resets.reset] * 2
-    steps += [streams.run_every_command, streams.hold_the_results, streams.keep_the_pace, settings.set_beta]
+    steps += [streams.run_every_command, streams.hold_the_results, streams.keep_the_pace]
+    steps += [settings.set_beta, settings.switch_at_the_limit]
     steps += [state.check_everything, state.write_tallies, state.fill_a_class, state.weigh_finely]
     steps += [state.write_weights, state.use_the_cursor, single_bits.count_one_bit, single_bits.spoil_one_bit]
     if design.mailbox:

@@ -1,6 +1,7 @@
 """Steps that change the settings or the thresholds."""
 
 from dataclasses import replace
+from itertools import permutations
 
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import (
@@ -13,6 +14,7 @@ from gibbs_ref import Convolution, InputError, spec
 from gibbs_sim.benches.stimulus import between
 
 from ..draws import any_settings, random_beta, random_margin, random_thresholds, scattered
+from ..host import Channel
 from ..session import QUIET_CYCLES
 from .streams import send_runs
 
@@ -28,6 +30,22 @@ def configure(session, rule=None, **changes):
     if settings.convolution and session.rng.random() < 0.9:
         session.pick([calibrate, write_thresholds])(session)
     send_runs(session, 2)
+
+
+def switch_at_the_limit(session):
+    """Another opcode or a command straight after each, at the sizes that take longest to leave the pipeline."""
+    core = session.core
+    sizes = {"classes": core.max_classes}
+    if not core.convolutional:
+        sizes["perceptrons"] = core.max_perceptrons // core.lanes * core.lanes or core.max_perceptrons
+    configure(session, **sizes)
+    session.host.stall(Channel, 0)
+    for first, second in permutations(session.traffic.opcodes, 2):
+        session.send(first, 1)
+        session.send(second, 1)
+    for opcode in session.traffic.opcodes:
+        session.send(opcode, 1)
+        session.command(Command.WEIGH)
 
 
 def configure_with_any_sizes(session):
