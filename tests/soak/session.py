@@ -26,7 +26,7 @@ class _Chip(Driver):
 
 
 class Session:
-    """`done` counts the samples whose effects have been, or are about to be, compared, and other things done."""
+    """`done` counts what was done. A sample that teaches counts only once the state that it left is compared."""
 
     def __init__(self, design, host, rng):
         self.design, self.core, self.host, self.rng = design, design.core, host, rng
@@ -78,7 +78,7 @@ class Session:
         """The core has been told to configure itself."""
         self.chip.assume(settings)
         self.expected.configure(settings)
-        self.traffic = Traffic(settings, self.rng)
+        self.traffic, self._taught = Traffic(settings, self.rng), 0
         self.accesses.values |= setting_values(self.core, settings)
 
     def forget(self, *, keep_model=False):
@@ -96,7 +96,10 @@ class Session:
     def good_frames(self, opcode, count):
         """The beats to send, and those that must come back."""
         codes, labels = self.traffic.samples(count)
-        self.done["samples"] += count
+        if opcode in self.traffic.teaching:
+            self._taught += count
+        else:
+            self.done["samples"] += count
         return framed(self.traffic.good_frames(opcode, codes, labels)), self.expected.answer(opcode, codes, labels)
 
     def bad_frame(self):
@@ -116,6 +119,8 @@ class Session:
         if not self.try_write(Register.COMMAND, command):
             self.settle()
             self.write(Register.COMMAND, command)
+        if command in (Command.CLEAR, Command.AVERAGE):
+            self._taught = 0
         if command != Command.CONFIGURE:
             self.expected.run(command)
 
@@ -152,6 +157,8 @@ class Session:
         found = state_of(self.chip)
         for name, wanted in self.expected.state().items():
             require_equal(name, references=wanted, core=found[name])
+        self.done["samples"] += self._taught
+        self._taught = 0
 
     def check_weights(self):
         self.settle()
