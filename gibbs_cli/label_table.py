@@ -50,7 +50,8 @@ def _row(label: Label) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
     writer.writerow([f"'{label}" if _would_change(label) else label])
-    return text.getvalue()
+    # A label made from a file's name may hold bytes that are not UTF-8, which could not be written.
+    return text.getvalue().encode(errors="backslashreplace").decode()
 
 
 def label_table(labels: Iterable[Label]) -> str:

@@ -4,7 +4,6 @@ import io
 import json
 import math
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
@@ -117,8 +116,6 @@ def _header(arrays: dict[str, Any]) -> dict[str, Any]:
     text = str(arrays["header"])
     _require(len(text) <= MAX_HEADER_CHARACTERS, f"the header has more than {MAX_HEADER_CHARACTERS:,} characters")
     header = _object(json.loads(text), "the header")
-    # JSON can spell half of a surrogate pair, which could never be printed.
-    _require(not re.search("[\ud800-\udfff]", json.dumps(header, ensure_ascii=False)), "a text is not Unicode")
     _object(header["settings"], "'settings'")
     return _from_format_1(header) if arrays["format_version"] == 1 else header
 

@@ -53,8 +53,12 @@ def loose(text: str) -> str:
 
 
 def _normalised(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """A long text stays as it is, because sorting a run of accents takes quadratic time."""
-    return unicodedata.normalize(form, text) if len(text) <= _NORMALISED_CHARACTERS else text
+    """An overlong word stays as it is, because sorting a run of accents takes quadratic time."""
+    if len(text) <= _NORMALISED_CHARACTERS:
+        return unicodedata.normalize(form, text)
+    # No ASCII character joins the one before it, so the pieces can be done one by one.
+    pieces = re.findall(r"(?s).[^\x00-\x7f]*", text)
+    return "".join(_normalised(form, piece) if len(piece) <= _NORMALISED_CHARACTERS else piece for piece in pieces)
 
 
 def number(cell: str) -> Number | None:

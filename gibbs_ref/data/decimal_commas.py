@@ -19,22 +19,18 @@ _log = logging.getLogger(__name__)
 def check_decimal_commas(
     header: Row | None, samples: list[Row], lines: list[str], known: Columns, source: object
 ) -> None:
-    """Refuse rows that were split at a comma if nothing speaks for that, and warn if only a little does."""
+    """Warn of rows that were split at a comma if little speaks for that, and refuse them if more is against it."""
     # The lines themselves, since quotes, or a space after the comma, show a separator.
     if sum(bool(_SPLIT_NUMBER.fullmatch(clean(line))) for line in lines) < len(samples):
         return
     seconds = {row.at(1) for row in samples}
     if seconds <= {"0", "1"} and len(samples) >= _ENOUGH_ROWS:
         return
-    if header is None:
-        learned_without_header = known.names is None and known.label_position is not None
-        likely_two = learned_without_header and all(len(cell) == 1 for cell in seconds)
-    elif {loose(name) for name in (*LABEL_NAMES, known.label) if name} & set(map(loose, header.cells)):
+    if header and {loose(name) for name in (*LABEL_NAMES, known.label) if name} & set(map(loose, header.cells)):
         return
-    else:
-        likely_two = ", " not in lines[header.place - 1]  # as it is in the one name "Temperature, °C"
     doubt = f"{source}: row {samples[0].place}: {shown(','.join(samples[0].cells))} may be one number, or a number and "
     doubt += "a label" if header is None else "another cell"
-    if not likely_two:
+    # A label is seldom long, and in the one name "Temperature, °C" a space follows the comma.
+    if ", " in lines[header.place - 1] if header else any(len(cell) > 1 for cell in seconds):
         raise InputError(f"{doubt}; {_ADVICE}")
     _log.warning("%s, and is read as two cells; %s", doubt, _ADVICE)

@@ -14,7 +14,6 @@ from ..errors import InputError
 from .dataset import check_size
 
 _MAX_HEADER_BYTES = 1 << 16
-_FIRST_SURROGATE, _LAST_SURROGATE = 0xD800, 0xDFFF
 
 
 def read_npy(stream: IO[bytes], stream_bytes: int, source: str) -> NDArray[Any]:
@@ -55,5 +54,4 @@ def _shape_and_type(start: bytes, source: str) -> tuple[tuple[int, ...], np.dtyp
 def _is_unicode(texts: NDArray[np.str_]) -> bool:
     """NumPy takes any 32 bits for a character, and Python does not."""
     codes = np.frombuffer(texts.ravel("K"), f"{texts.dtype.byteorder}u4")
-    high = codes[codes >= _FIRST_SURROGATE]
-    return bool(((high > _LAST_SURROGATE) & (high <= sys.maxunicode)).all())
+    return bool((codes <= sys.maxunicode).all())

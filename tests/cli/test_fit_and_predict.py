@@ -114,3 +114,12 @@ def test_a_chip_learns_and_predicts_as_the_reference_does(gibbs, tmp_path, engin
     assert np.array_equal(*(load_model(tmp_path / name).tallies.fires for name in ("host.npz", "chip.npz")))
     predicted = gibbs("predict", "host.npz", data, "--limit=40", *core, "--engine", engine)
     assert predicted.status == 0 and predicted.out == gibbs("predict", "chip.npz", data, "--limit=40").out
+
+
+def test_labels_that_are_not_utf_8_are_kept_and_written_with_escapes(gibbs, tmp_path):
+    # As os.listdir gives the name of a Latin-1 folder.
+    labels = ["caf\udce9", "tea"]
+    np.savez(tmp_path / "data.npz", X=[[-5, -4], [5, 4]] * 10, y=labels * 10)
+    assert gibbs("fit", tmp_path / "data.npz", "-o", tmp_path / "model.npz").status == 0
+    assert list(load_model(tmp_path / "model.npz").labels.names) == labels
+    assert gibbs("predict", tmp_path / "model.npz", tmp_path / "data.npz").out == "label\n" + "caf\\udce9\ntea\n" * 10

@@ -32,7 +32,7 @@ def main():
     if unknown := set(options.cores) - set(NAMED):
         parser.error(f"there is no core {unknown.pop()}")
     reasons = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
-    total = Counter()
+    total, unexplained = Counter(), []
     for core in options.cores:
         mutants, tally = plant(NAMED[core].design.verilog(), options.faults, options.seed), Counter()
         verdicts = in_parallel(partial(judge, core, mutants), range(len(mutants.descriptions) + 1))
@@ -40,10 +40,13 @@ def main():
             sys.exit(f"With no fault switched on, {core} fails {test}.")
         for number, (fault, (verdict, test)) in enumerate(zip(mutants.descriptions, verdicts, strict=True), start=1):
             tally[verdict] += 1
+            reason = reasons.get(core, {}).get(fault)
+            if verdict == SURVIVED and not reason:
+                unexplained.append(f"{core} {number}")
             outcome = {
                 CAUGHT: f"caught by {test}",
                 NO_FAULT: "no fault: ABC proves that nothing changes",
-                SURVIVED: f"SURVIVED: {reasons.get(core, {}).get(fault, 'survivors.toml does not say why')}",
+                SURVIVED: f"SURVIVED: {reason or 'no reason is known'}",
             }
             print(f"{core} {number}, {fault}\n    {outcome[verdict]}", flush=True)
         print(f"{core}: {_summary(tally)}\n", flush=True)
@@ -51,6 +54,10 @@ def main():
     print(f"In all: {_summary(total)}; {(time.monotonic() - started) / 60:.0f} min")
     if total[CAUGHT] < _WANTED_SHARE * (total[CAUGHT] + total[SURVIVED]):
         sys.exit(f"That is under {_WANTED_SHARE:.0%}.")
+    if unexplained:
+        sys.exit(
+            f"Write a test for each of these, or a reason in tests/mutation/survivors.toml: {', '.join(unexplained)}"
+        )
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ def test_learn_then_match(read, train, label, text, expected):
 
 def test_a_column_that_may_be_the_id_or_the_label(read):
     with pytest.raises(InputError, match="may be the label or the column left out in training; add a header"):
-        read("3,1.5\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
+        read("3,1\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
 
 
 @pytest.mark.parametrize(
@@ -178,10 +178,9 @@ ONE_NUMBER = Columns(("Temp",), (None,), "kind", label_position=1)
 
 
 @pytest.mark.parametrize("model", [{"width": 1}, {"columns": ONE_NUMBER}])
-@pytest.mark.parametrize("header", ["", "Temp, °C\n"])
-def test_tenths_are_not_taken_for_a_second_cell(read, model, header):
+def test_tenths_are_not_taken_for_a_second_cell(read, model):
     with pytest.raises(InputError, match=r"row \d: '-20,2' may be one number, or a number and .*'sep=;'.*'sep=,'"):
-        read(header + "-20,2\n3,5\n", **model)
+        read("Temp, °C\n-20,2\n3,5\n", **model)
 
 
 @pytest.mark.parametrize(
@@ -206,6 +205,18 @@ def test_a_comma_that_is_likely_a_separator_is_named(read, caplog, header):
     text = "-20,2\n3,5\n"
     assert values(read(header + text, columns=read(text).columns)) == ([[-20], [3]], [2, 5])
     assert "'-20,2' may be one number" in caplog.text and "is read as two cells" in caplog.text
+
+
+@pytest.mark.parametrize("model", [{"width": 1}, {"columns": ONE_NUMBER}])
+def test_whole_numbers_and_their_labels_need_no_header(read, caplog, model):
+    assert values(read("5,0\n7,1\n9,2\n", **model)) == ([[5], [7], [9]], [0, 1, 2])
+    assert "'5,0' may be one number" in caplog.text
+
+
+def test_a_long_category_matches_however_its_accents_are_encoded(read):
+    composed, separate = "café " * 300 + "a", "cafe\u0301 " * 300 + "a"
+    trained = read(f"soil,y\n{composed},0\nsand,1\n")
+    assert read(f"soil,y\n{separate},0\n", columns=trained.columns).x.tolist() == trained.x[:1].tolist()
 
 
 def test_a_gap_in_a_table_of_one_column_is_named(read, caplog):

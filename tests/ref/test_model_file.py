@@ -132,7 +132,6 @@ def test_a_missing_file(tmp_path):
         (lambda h, a: h.update(schedule=3), "'schedule' is not a JSON object"),
         (lambda h, a: h["settings"].update(beta=10**400), "beta must be a number from 0 to 65535"),
         (lambda h, a: h["settings"].update(balanced="no"), "balanced must be true or false"),
-        (lambda h, a: h.update(labels=["a", "b", "\ud800"]), "a text is not Unicode"),
         (lambda h, a: h.update(labels=[3, "3", 4]), "the labels cannot be told apart"),
         (lambda h, a: h.update(labels=[1 << 70, "a", 4]), "the labels cannot be told apart"),
         (lambda h, a: h["encoder"].update(columns=1 << 31), "the encoder's columns must be .* from 1 to 65536"),

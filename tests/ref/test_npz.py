@@ -167,10 +167,9 @@ def test_an_array_from_python_2_is_read_in_silence(path):
         ("'f8'", f"({-(2**32)}, {2**32 - 1})", b"", "has a damaged header: no array has the shape"),
         ("()", "(1,)", b"", "has a damaged header"),
         ("'f8'", "-" * 9000 + "1", b"", "has a damaged header"),
-        ("'<U1'", "(1,)", struct.pack("<I", 0xD800), "is damaged: its text is not Unicode"),
         ("'>U1'", "(1,)", struct.pack(">I", 0x110000), "is damaged: its text is not Unicode"),
     ],
-    ids=["negative side", "no type", "deep", "surrogate", "past Unicode"],
+    ids=["negative side", "no type", "deep", "past Unicode"],
 )
 def test_an_impossible_array(path, descr, shape, content, message):
     save_with_header(path, descr, shape, content)
