@@ -35,6 +35,8 @@ CONV_CORES = {
     "stamps": CoreSpec(max_side=5, max_perceptrons=64, max_classes=3, lanes=1, word_bits=4, votes_per_cycle=2),
 }
 EVERY_CORE = CORES | CONV_CORES
+# Its longest frame overflows the bridge's buffer, and its slowest sample outlasts the bridge's patience.
+BOARD_CORE = _core(1536, 3, 1024, 3, lanes=2, word_bits=32, votes_per_cycle=1)
 # The cocotb benches of the whole core, each with a pattern that picks its tests. The longer ones test logic that
 # does not change with a core's sizes, so one core is enough for most of them.
 BENCHES = {

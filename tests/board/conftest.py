@@ -5,16 +5,13 @@ import tty
 
 import pytest
 
-from gibbs_hw import CoreSpec
 from gibbs_sim import SimulatedBoard
+from small_cores import BOARD_CORE
 
 
 @pytest.fixture(scope="session")
 def core():
-    """Its longest frame overflows the bridge's buffer, and its slowest sample outlasts the bridge's patience."""
-    return CoreSpec(
-        max_features=1536, max_planes=3, max_perceptrons=1024, max_classes=3, lanes=2, word_bits=32, votes_per_cycle=1
-    )
+    return BOARD_CORE
 
 
 @pytest.fixture

@@ -10,15 +10,11 @@ from functools import cache
 
 from fuzz.harness import ACCEPTED, REFUSED, Target
 from fuzz.mutations import mutated, word
-from gibbs_hw import CoreSpec
 from gibbs_hw.board.packets import HELLO, PATIENCE_CYCLES, SEQUENCE_BITS, Action, Outcome, instruction, unwrap, wrap
 from gibbs_hw.registers import IDENTITY, Register
 from gibbs_sim.board import _BUFFER_BYTES, _CYCLES_PER_BIT, _load
+from small_cores import BOARD_CORE
 
-# The same as in tests/board, so that one build serves both.
-_CORE = CoreSpec(
-    max_features=1536, max_planes=3, max_perceptrons=1024, max_classes=3, lanes=2, word_bits=32, votes_per_cycle=1
-)
 _FRAMING = [b"\xc0", b"\xdb", b"\xdb\xdc", b"\xdb\xdd", b"\xdb\xdb", b"\xdb\xc0"]
 _STEP_CYCLES = 256
 _MOST_STEPS = 8 * PATIENCE_CYCLES // _STEP_CYCLES
@@ -26,7 +22,7 @@ _MOST_STEPS = 8 * PATIENCE_CYCLES // _STEP_CYCLES
 
 @cache
 def _library():
-    return _load(_CORE)
+    return _load(BOARD_CORE)
 
 
 class _Board:
