@@ -2,14 +2,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint bench soak mutate coverage fuzz install clean
+.PHONY: demo test test-yosys lint bench soak mutate coverage fuzz install clean
 
 demo: install
 	$(BIN)/gibbs demo
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not yosys"
+
+# The proofs, and the tests that synthesise. They first fetch or compile their tools.
+test-yosys: install
+	$(PYTEST) -m yosys
 
 lint: install
 	$(BIN)/ruff check .

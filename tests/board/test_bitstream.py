@@ -101,6 +101,7 @@ def test_what_is_short_is_named(tmp_path):
     assert result.problem == "it needs 1,281 lut4, and ice40-hx1k has 1,280; it needs 17 bram, and ice40-hx1k has 16"
 
 
+@pytest.mark.yosys
 def test_a_ram_block_with_spare_bits_keeps_its_content(tmp_path):
     words = [0x1FFF, 0x1234, 0x0AAA] * 20
     synthesise(Ram(13, len(words), init=words), "ice40-up5k", route=False, folder=tmp_path)
@@ -109,6 +110,7 @@ def test_a_ram_block_with_spare_bits_keeps_its_content(tmp_path):
     assert content.count("1") == sum(word.bit_count() for word in words)
 
 
+@pytest.mark.yosys
 def test_a_block_is_synthesised_and_routed(tmp_path):
     result = synthesise(Exp(), "ice40-up5k", folder=tmp_path)
     assert result.fits
@@ -121,6 +123,7 @@ def test_a_block_is_synthesised_and_routed(tmp_path):
     assert "logic cells" in check_fit(cramped, result.used, tmp_path / WORK_FOLDER).problem
 
 
+@pytest.mark.yosys
 def test_tiny_and_its_bridge_fit_the_icebreaker_as_planned(capsys):
     facts = []
     for command in (["synth", "--no-route"], ["plan"]):

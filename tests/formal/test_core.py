@@ -6,6 +6,8 @@ from formal.core_proofs import DATAPATH, PROOFS, prove, tour
 from formal.faults import Fault
 from formal.slow import SLOW
 
+pytestmark = pytest.mark.yosys
+
 
 def slow(*cores):
     return [pytest.param(core, marks=SLOW) for core in cores]

@@ -1,9 +1,13 @@
 """No output depends on an input in the same cycle, whatever state the core is in."""
 
+import pytest
+
 from formal.core_proofs import CORES, DATAPATH
 from formal.faults import Fault
 from formal.sby import read_sources, run_sby
 from gibbs_hw.export import core_verilog
+
+pytestmark = pytest.mark.yosys
 
 CAUGHT_BY = "outputs_wait_for_the_clock"
 READY_WAITS_FOR_VALID = Fault("mailbox", r"assign s_axis__tready =", r"\g<0> s_axis__tvalid &", CAUGHT_BY)

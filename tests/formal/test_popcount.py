@@ -8,6 +8,8 @@ from formal.slow import SLOW
 from gibbs_hw.gateware.popcount import Popcount
 from gibbs_hw.verilog import to_verilog
 
+pytestmark = pytest.mark.yosys
+
 # Two orders of adding are too hard for SAT, and easy for BDDs. Retiming first moves every register to the end.
 ENGINE = "abc dretime -m -a -S 10000000; collapse; muxes; strash; scleanup; pdr"
 SIZES = [

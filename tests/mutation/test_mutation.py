@@ -8,6 +8,8 @@ from gibbs_hw.export import DEFAULT_NAME
 from mutation.equivalence import changes_nothing
 from mutation.mutants import plant
 
+pytestmark = pytest.mark.yosys
+
 # `late` is high after ten steps, and `never` in no state at all.
 COUNTER = f"""\
 module {DEFAULT_NAME}(clk, step, late, never);

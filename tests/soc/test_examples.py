@@ -27,6 +27,7 @@ def test_the_amaranth_design_learns_in_simulation():
     ]
 
 
+@pytest.mark.yosys
 def test_the_amaranth_design_is_synthesised_from_the_exported_verilog(tmp_path):
     python(EXAMPLES / "in_amaranth.py", tmp_path)
     assert "(* keep *) always" in (tmp_path / "lamp_core.v").read_text()

@@ -37,6 +37,7 @@ def test_it_passes_on_a_convolutional_core_with_every_command(camera_folder):
     assert verdict(camera_folder).startswith("PASS")
 
 
+@pytest.mark.yosys
 @pytest.mark.parametrize("name", ["tiny", pytest.param("with a model", marks=SLOW)])
 def test_it_passes_on_the_netlist(name, tmp_path):
     """`tiny` through Yosys's plain flow, as a user would run it, and a built-in model through ours."""
