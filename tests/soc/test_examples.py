@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from gibbs_ref import Learner, Samples
 from soc.models import readings, sensor_model
 from soc.tools import EXAMPLES, RISCV, need_modules, need_programs, python, run, yosys
