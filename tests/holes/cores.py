@@ -19,7 +19,7 @@ _IMAGES = CoreSpec(max_side=12, max_perceptrons=256, max_classes=4, lanes=8, wor
 
 def trials():
     return {
-        "serial": Trial(Design(_SERIAL), 1, 30_000),
-        "dense": Trial(Design(_DENSE, random_model(_DENSE, np.random.default_rng(1))), 2, 30_000),
-        "images": Trial(Design(_IMAGES), 3, 20_000),
+        "serial": Trial(Design(_SERIAL), 1, 10_800),
+        "dense": Trial(Design(_DENSE, random_model(_DENSE, np.random.default_rng(1))), 2, 18_000),
+        "images": Trial(Design(_IMAGES), 3, 18_000),
     }

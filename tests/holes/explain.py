@@ -32,7 +32,10 @@ def _net(point, nets):
 
 
 def explain(core, points, nets):
-    """The holes under each reason, and under None those with no reason. One name of a net explains them all."""
+    """The holes under each reason, and under None those with no reason. One name of a net explains them all.
+
+    A pattern may fit points that can be reached, too. So a reason that would excuse more holes than it says has none.
+    """
     entries = tomllib.loads(Path(__file__).with_name("reasons.toml").read_text(encoding="utf-8"))["reason"]
     patterns = {
         entry["why"]: re.compile("|".join([*entry.get("any", []), *entry.get(core, [])]) or "(?!)") for entry in entries
@@ -46,4 +49,7 @@ def explain(core, points, nets):
     for net, alike in by_net.items():
         fitting = (why for why, pattern in patterns.items() if any(pattern.search(label(point)) for point in alike))
         holes[CONSTANT if net in CONSTANTS else next(fitting, None)] += alike
+    for entry in entries:
+        if len(holes.get(entry["why"], [])) > entry["most"].get(core, 0):
+            holes[None] += holes.pop(entry["why"])
     return holes
