@@ -50,6 +50,10 @@ def add_limit(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=positive_int, metavar="N", help="use the first N training and test samples")
 
 
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace even a file that this command did not write")
+
+
 def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     meaning = "a table's label column, by name or number (default: the model's; label, class, target or y; the last)"

@@ -12,6 +12,7 @@ from .engine import Engine, Tallies
 from .errors import InputError
 from .floating import FloatEngine
 from .labels import Labels
+from .outline import Outline
 from .reference import ReferenceEngine
 from .schedule import Schedule
 from .software import SoftwareEngine
@@ -32,6 +33,8 @@ class Model:
     """How the margin rule goes through the data."""
     columns: Columns | None = None
     """The names and categories of the table that it learned from. None if it learned from arrays."""
+    outline: Outline | None = None
+    """The shape and scale of its first training data. None if its file is older than format 3."""
 
     @property
     def train_samples(self) -> int:
@@ -41,6 +44,11 @@ class Model:
     def is_float(self) -> bool:
         """Whether it was learned in the paper's arithmetic, which no chip can hold."""
         return isinstance(self.encoder, Standardiser)
+
+    @property
+    def whole_numbers(self) -> bool | None:
+        """Whether it has learned no fractions. None if that was not recorded."""
+        return self.outline.whole_numbers if self.outline else None
 
     def blank(self) -> Self:
         """This model with nothing learned. Under the gibbs rule, what such copies learn can be merged."""

@@ -15,6 +15,7 @@ from .engine import Tallies
 from .errors import InputError, check_range
 from .labels import Label, Labels
 from .model import Model, image_size, labels_of
+from .outline import Outline
 from .profile import BETA_GRID, best_index
 from .schedule import Schedule
 from .software import SoftwareEngine
@@ -97,6 +98,8 @@ def new_model(
     else:
         usual = [named_encoder(encoder or "planes", train.x, classes_of, planes, max_features)]
 
+    outline = Outline.of(train.x)
+
     def model_with(fitted: Encoder) -> Model:
         settings = Settings(
             features=fitted.features,
@@ -110,7 +113,7 @@ def new_model(
             margin=Settings.margin if margin == "auto" else margin,
             convolution=shape,
         )
-        return Model(settings, fitted, labels, Tallies.zeros(settings), schedule=schedule, columns=train.columns)
+        return Model(settings, fitted, labels, Tallies.zeros(settings), None, schedule, train.columns, outline)
 
     candidates = [model_with(fitted) for fitted in (*usual, *special)]
     choose = margin == "auto" if rule == "margin" else beta == "auto"
