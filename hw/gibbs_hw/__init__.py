@@ -5,7 +5,18 @@ from .board.serial_link import SerialLink
 from .driver import Driver
 from .export import VerilogCore
 from .gateware.core import GibbsCore
-from .link import CoreError, Link
+from .link import CoreError, CoreResetError, Link
 from .spec import PRESETS, CoreSpec
 
-__all__ = ["PRESETS", "CoreError", "CoreSpec", "Driver", "GibbsCore", "Link", "PortError", "SerialLink", "VerilogCore"]
+__all__ = [
+    "PRESETS",
+    "CoreError",
+    "CoreResetError",
+    "CoreSpec",
+    "Driver",
+    "GibbsCore",
+    "Link",
+    "PortError",
+    "SerialLink",
+    "VerilogCore",
+]

@@ -1,7 +1,10 @@
 """The host driver: an `Engine` whose every answer comes from a core."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,7 +25,7 @@ from gibbs_ref.spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_M
 
 from . import frames, registers
 from .frames import Beats, Opcode
-from .link import CoreError, Link, RefusedError
+from .link import CoreError, CoreResetError, Link, RefusedError
 from .registers import WORD_MAX, Command, Error, Register, Status
 from .spec import CoreSpec
 from .timing import longest_wait
@@ -37,11 +40,40 @@ _POSSIBLE_VALUES = {
 }
 
 
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+def _unless_reset(
+    method: Callable[Concatenate["Driver", _Arguments], _Answer],
+) -> Callable[Concatenate["Driver", _Arguments], _Answer]:
+    """Asks after the method's last access, so that a reset at any moment before that is noticed."""
+
+    @wraps(method)
+    def checked(driver: "Driver", /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Answer:
+        try:
+            answer = method(driver, *arguments, **options)
+        except (CoreError, TallyOverflowError) as error:
+            # A reset also shows as a refusal or a missing result. Name the cause, if the link still works.
+            was_reset = False
+            with suppress(CoreError):
+                was_reset = driver._was_reset()
+            if was_reset:
+                raise CoreResetError from error
+            raise
+        if driver._was_reset():
+            raise CoreResetError
+        return answer
+
+    return checked
+
+
 class Driver(Engine):
     """Checks the core's identity, and reads its sizes into `core`.
 
     An answer that no core of these sizes can give raises `CoreError`. One that is only wrong is passed on, so that
-    `compare` can say where it first went wrong.
+    `compare` can say where it first went wrong. Once the core has been reset, each call raises `CoreResetError` until
+    the next `configure`.
 
     `cycles` and `samples` count, for each opcode, the core's own clock cycles and the frames that they went on.
     """
@@ -73,20 +105,27 @@ class Driver(Engine):
         try:
             return self._read(register)
         except RefusedError:
-            # The first release's cores have neither these registers nor what they describe.
-            if register in (Register.MARGIN_RULE, Register.MAX_SIDE):
-                return 0
-            raise
+            raise CoreError(
+                f"the core has no {register.name} register, so it is too old for this driver; "
+                "build it again with `gibbs board` or `gibbs verilog`"
+            ) from None
 
+    def _was_reset(self) -> bool:
+        """Until `configure`, the driver has put nothing in the core that a reset could undo."""
+        return self._settings is not None and bool(self._read(Register.STATUS) & Status.RESET)
+
+    @_unless_reset
     def configure(self, settings: Settings) -> None:
         self.core.check_holds(settings)
         self._wait()
-        self._write(Register.ERRORS, WORD_MAX)
+        self._settings = None
+        self._write(Register.ERRORS, WORD_MAX)  # which acknowledges any reset so far
         for register, value in registers.setting_values(self.core, settings).items():
             self._write(register, value)
         self._run(Command.CONFIGURE)
         self._settings = settings
 
+    @_unless_reset
     def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
         super().set_beta(beta, balanced=balanced)
         values = registers.setting_values(self.core, self.settings)
@@ -100,6 +139,7 @@ class Driver(Engine):
         check_rule(self.settings, "margin", "relearning")
         self._teach(Opcode.RELEARN, samples, classes)
 
+    @_unless_reset
     def _teach(self, opcode: Opcode, samples: ArrayLike, classes: ArrayLike) -> None:
         codes = checked_samples(self.settings, samples)
         labels = checked_classes(self.settings, classes, len(codes))
@@ -107,6 +147,7 @@ class Driver(Engine):
             self.refresh_weights()
         self._exchange(opcode, codes, labels)
 
+    @_unless_reset
     def snapshot(self) -> None:
         check_rule(self.settings, "margin", "a snapshot")
         check_snapshot_room(self._snapshots())
@@ -117,10 +158,12 @@ class Driver(Engine):
         self._point_at(0)
         return self._read(Register.SNAPSHOTS)
 
+    @_unless_reset
     def average(self) -> None:
         check_rule(self.settings, "margin", "averaging")
         self._run(Command.AVERAGE)
 
+    @_unless_reset
     def calibrate(self, samples: ArrayLike) -> None:
         codes = checked_survey(self.settings, samples)
         self.configure(self.settings)
@@ -128,16 +171,19 @@ class Driver(Engine):
             self._exchange(Opcode.SURVEY, codes)
             self._run(Command.BISECT)
 
+    @_unless_reset
     def read_thresholds(self) -> NDArray[np.int64]:
         check_filters(self.settings)
         self._point_at(0)
         return self._read_words(Register.THRESHOLD, self.settings.filters)
 
+    @_unless_reset
     def write_thresholds(self, thresholds: ArrayLike) -> None:
         checked = checked_thresholds(self.settings, thresholds)
         self._point_at(0)
         self._write(Register.THRESHOLD, checked)
 
+    @_unless_reset
     def predict(self, samples: ArrayLike) -> Prediction:
         codes = checked_samples(self.settings, samples)
         # The core would do this by itself, but then the cycles would count against the samples.
@@ -147,14 +193,17 @@ class Driver(Engine):
             raise CoreError(f"the core predicts class {highest}, and holds only {self.core.max_classes} classes")
         return prediction
 
+    @_unless_reset
     def votes(self, samples: ArrayLike) -> NDArray[np.bool_]:
         return frames.parse_votes(self.settings, self._exchange(Opcode.VOTES, checked_samples(self.settings, samples)))
 
+    @_unless_reset
     def halve(self) -> None:
         if self._settings:
             check_rule(self._settings, "gibbs", "halving")
         self._run(Command.HALVE)
 
+    @_unless_reset
     def read_counts(self) -> NDArray[np.int64]:
         counts = []
         for label in range(self.settings.classes):
@@ -162,10 +211,12 @@ class Driver(Engine):
             counts.append(self._read(Register.COUNT))
         return np.array(counts, dtype=np.int64)
 
+    @_unless_reset
     def read_tallies(self) -> Tallies:
         snapshots = self._snapshots() if self.settings.margin_rule else 0
         return Tallies(self._read_table(Register.TALLY), self.read_counts(), snapshots)
 
+    @_unless_reset
     def write_tallies(self, tallies: Tallies) -> None:
         tallies = checked_tallies(self.settings, tallies)
         for label, count in enumerate(tallies.counts):
@@ -176,10 +227,12 @@ class Driver(Engine):
         if self.settings.margin_rule:
             self._write(Register.SNAPSHOTS, tallies.snapshots)
 
+    @_unless_reset
     def read_weights(self) -> NDArray[Any]:
         self.refresh_weights()
         return self._read_table(Register.WEIGHT)
 
+    @_unless_reset
     def write_weights(self, weights: ArrayLike) -> None:
         checked = checked_weights(self.settings, weights)
         self._point_at(0)
@@ -194,6 +247,8 @@ class Driver(Engine):
         return sum(self.cycles[each] for each in opcodes) / sum(self.samples[each] for each in opcodes)
 
     def _exchange(self, opcode: Opcode, codes: NDArray[np.uint8], classes: NDArray[np.int64] | int = 0) -> Beats:
+        if self._was_reset():
+            raise CoreResetError  # before a built-in model learns frames that were meant for another
         cycles_before, learned_before = self._read(Register.CYCLES), self._read(Register.LEARNED)
         batch = frames.sample_frames(self.settings, opcode, codes, classes)
         replies = self.link.exchange(batch, frames.reply_beats(self.settings, opcode), longest_wait(self.core))
@@ -210,6 +265,7 @@ class Driver(Engine):
             )
         return replies
 
+    @_unless_reset
     def refresh_weights(self) -> None:
         """Have the core make its weights now, if they are stale."""
         if self._read(Register.STATUS) & Status.STALE:

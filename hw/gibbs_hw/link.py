@@ -17,6 +17,13 @@ class CoreError(GibbsError):
     """The core did not behave as its interface promises."""
 
 
+class CoreResetError(CoreError):
+    """The core was reset after the driver configured it."""
+
+    def __str__(self) -> str:
+        return "the core was reset, and no longer holds the model that it was given; load the model again"
+
+
 class RefusedError(CoreError):
     """The core answered a register access with SLVERR."""
 

@@ -42,6 +42,7 @@ class Status(IntFlag):
     SENDING = 16
     RECEIVED = 32
     LAST = 64
+    RESET = 128
 
 
 class Interrupt(IntFlag):
@@ -57,6 +58,12 @@ class Error(IntFlag):
     OVERFLOW = 16
     REFUSED = 32
     UNSUITED = 64
+
+
+class Acknowledge(IntFlag):
+    """Written to ERRORS, beside the errors to clear."""
+
+    RESET = 1 << 31
 
 
 class Part(StrEnum):
@@ -151,6 +158,7 @@ FIELDS: dict[Register, dict[Any, str]] = {
         Status.SENDING: "The beat last written to SEND or SEND_LAST has not been taken yet.",
         Status.RECEIVED: "RECEIVE has a beat.",
         Status.LAST: "That beat ends its frame.",
+        Status.RESET: "The core has been reset since the host last wrote RESET to ERRORS.",
     },
     Register.INTERRUPTS: {
         Interrupt.RESULT: "A beat of a result waits, at `m_axis` or in RECEIVE.",
@@ -164,6 +172,7 @@ FIELDS: dict[Register, dict[Any, str]] = {
         Error.OVERFLOW: "A LEARN frame was dropped because a class is full.",
         Error.REFUSED: "A register access was answered with SLVERR, and changed nothing.",
         Error.UNSUITED: "A command did not suit the settings, and did nothing.",
+        Acknowledge.RESET: "Reads as 0. Writing it clears RESET in STATUS.",
     },
 }
 """What the named values or bits of a register mean."""

@@ -50,6 +50,18 @@ def test_a_wrong_identity_is_named_and_the_link_closed(register, value, message)
         link.read(Register.STATUS.address)
 
 
+@pytest.mark.parametrize("register", [Register.MARGIN_RULE, Register.MAX_SIDE])
+def test_a_core_that_lacks_a_size_register_must_be_built_again(register):
+    class Lacking(HarnessLink):
+        def read(self, address, count=1):
+            if address == register.address:
+                raise RefusedError(address)
+            return super().read(address, count)
+
+    with pytest.raises(CoreError, match=f"has no {register.name} register.*build it again"):
+        Driver(Lacking(verilog_of("single")))
+
+
 def test_it_reads_the_cores_sizes_and_names_all_that_does_not_fit(chip):
     assert chip.core == CORES["single"]
     with pytest.raises(InputError) as error:

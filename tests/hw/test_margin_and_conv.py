@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from gibbs_hw import PRESETS, CoreSpec, Driver
-from gibbs_hw.link import RefusedError
-from gibbs_hw.registers import Register, reset_settings
+from gibbs_hw.registers import reset_settings
 from gibbs_ref import (
     Convolution,
     InputError,
@@ -126,18 +125,6 @@ def test_chip_and_reference_refuse_alike(rule, call, arguments, message):
             engine.configure(Settings(features=1, planes=1, perceptrons=1, rule=rule))
             with pytest.raises(InputError, match=message):
                 getattr(engine, call)(*arguments)
-
-
-def test_a_core_of_the_first_release_has_the_gibbs_rule_and_dense_perceptrons():
-    class FirstRelease(HarnessLink):
-        def read(self, address, count=1):
-            if address in (Register.MARGIN_RULE.address, Register.MAX_SIDE.address):
-                raise RefusedError(address)
-            return super().read(address, count)
-
-    with Driver(FirstRelease(verilog_of("single"))) as chip:
-        assert not chip.core.margin_rule and not chip.core.convolutional
-        exercise(chip, reset_settings(chip.core), np.random.default_rng(0))
 
 
 IMAGES = Settings(features=1200, planes=1, perceptrons=144, convolution=Convolution(height=30, width=40, patch=6))

@@ -40,7 +40,7 @@ class Expectation:
     def __init__(self):
         self._plain, self._fast = PlainEngine(), ReferenceEngine()
         self.errors, self.counters = Error(0), Counter()
-        self.stale, self.surveying = True, False
+        self.stale, self.surveying, self.was_reset = True, False, True
 
     @property
     def settings(self):
@@ -49,7 +49,7 @@ class Expectation:
     @property
     def status(self):
         """At rest."""
-        return Status.STALE * self.stale | Status.FULL * self._plain.full
+        return Status.STALE * self.stale | Status.FULL * self._plain.full | Status.RESET * self.was_reset
 
     def _on_both(self, method, *arguments, **options):
         return [getattr(engine, method)(*arguments, **options) for engine in (self._plain, self._fast)]

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from gibbs_hw import Driver
-from gibbs_hw.registers import Command, Error, Interrupt, Register, Status, reset_settings, setting_values
+from gibbs_hw.registers import Acknowledge, Command, Error, Interrupt, Register, Status, reset_settings, setting_values
 from gibbs_hw.timing import longest_wait
 
 from .accesses import Accesses
@@ -23,6 +23,10 @@ class _Chip(Driver):
     def assume(self, settings):
         """The core has these settings, by a reset or a command that did not go through the driver."""
         self._settings = settings
+
+    def _was_reset(self):
+        """The session knows what a reset leaves, and checks the flag itself."""
+        return False
 
 
 class Session:
@@ -84,7 +88,7 @@ class Session:
     def forget(self, *, keep_model=False):
         """The core has been reset."""
         self._awaited.clear()
-        self.expected.errors = Error(0)
+        self.expected.errors, self.expected.was_reset = Error(0), True
         self.expected.counters.clear()
         self.accesses.after_reset(self.settings_after_reset)
         if keep_model:
@@ -149,7 +153,9 @@ class Session:
         for register, value in zip(wanted, found, strict=True):
             require_equal(register.name, references=int(wanted[register]), core=value)
         cleared = self.pick([~Error(0), Error(int(self.rng.integers(1 << len(Error))))])
-        self.write(Register.ERRORS, cleared)
+        acknowledges = Error.UNSUITED not in cleared  # one time in four
+        self.write(Register.ERRORS, cleared.value | Acknowledge.RESET.value * acknowledges)
+        expected.was_reset &= not acknowledges
         expected.errors &= ~cleared
 
     def check_state(self):

@@ -13,6 +13,7 @@ from ..frames import Opcode
 from ..link import ACCESS_CYCLE_LIMIT
 from ..registers import (
     ADDRESS_BITS,
+    Acknowledge,
     Command,
     Error,
     Interrupt,
@@ -101,6 +102,10 @@ def _wake_up(script: Script, model: Model | None) -> None:
     values = constant_values(script.core) | setting_values(script.core, script.reference.settings)
     for register, value in values.items():
         script.expect(register, value)
+    script.section("It says that it was reset, until that is acknowledged.")
+    script.wait_until_idle()
+    script.expect(Register.STATUS, Status.RESET | (0 if model else Status.STALE))
+    script.write(Register.ERRORS, Acknowledge.RESET)
 
 
 def _gibbs_rule(script: Script, settings: Settings) -> None:

@@ -161,6 +161,7 @@ class GibbsCore(wiring.Component):
             Status.RESULT: results.pending,
             Status.STALE: control.weights_outdated,
             Status.FULL: tally.full,
+            Status.RESET: registers.was_reset,
             **mailbox_status,
         }
         faults = {Error.OVERFLOW: tally.dropped, Error.UNSUITED: control.unsuited}

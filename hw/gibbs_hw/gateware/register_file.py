@@ -10,7 +10,7 @@ from gibbs_ref import Settings
 from gibbs_ref.spec import TALLY_BITS
 
 from .. import registers
-from ..registers import DATA_BITS, Access, Command, Error, Interrupt, Register, Status
+from ..registers import DATA_BITS, Access, Acknowledge, Command, Error, Interrupt, Register, Status
 from ..spec import CoreSpec
 from . import layouts
 from .axi_lite import REGISTER_ACCESS
@@ -45,7 +45,8 @@ class RegisterFile(wiring.Component):
 
     It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
     while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
-    After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`.
+    After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`. `was_reset` is high
+    until the host acknowledges it.
     """
 
     def __init__(self, core: CoreSpec, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
@@ -59,6 +60,7 @@ class RegisterFile(wiring.Component):
                 "state": Out(state_access(core)),
                 "in_use": In(layouts.in_use(core)),
                 "status": In(len(Status)),
+                "was_reset": Out(1, init=1),
                 "errors": In(len(Error)),
                 "learned": In(1),
                 "predicted": In(1),
@@ -163,6 +165,8 @@ class RegisterFile(wiring.Component):
         m.d.sync += errors.eq(
             errors & ~cleared | self.errors | Mux(access.done & access.refused, Error.REFUSED.value, 0)
         )
+        with m.If(written[Register.ERRORS] & (access.value & Acknowledge.RESET.value).any()):
+            m.d.sync += self.was_reset.eq(0)
         m.d.comb += [self.settings[register.name.lower()].eq(stored[register]) for register in settings]
         m.d.comb += [
             self.command.valid.eq(waiting != 0),

@@ -85,7 +85,7 @@ def calibrate(session):
     session.chip.assume(session.settings)
     session.chip.calibrate(images)
     session.take_settings(session.settings)
-    session.expected.errors = Error(0)
+    session.expected.errors, session.expected.was_reset = Error(0), False
     session.expected.calibrate(images)
 
 

@@ -6,7 +6,7 @@ import cocotb
 from cocotb.triggers import ClockCycles
 
 from gibbs_hw.frames import Opcode
-from gibbs_hw.registers import Command, Register, setting_values
+from gibbs_hw.registers import WORD_MAX, Acknowledge, Command, Register, Status, setting_values
 
 from ..rig import Rig
 
@@ -28,6 +28,25 @@ async def usable_straight_after_reset(dut: Any) -> None:
     for register, value in setting_values(rig.core, rig.settings).items():
         assert await rig.read(register) == value
     await rig.check_tallies()
+
+
+@cocotb.test()
+async def says_that_it_was_reset_until_that_is_acknowledged(dut: Any) -> None:
+    rig = await Rig.after_reset(dut)
+
+    async def says_so() -> bool:
+        return bool(await rig.read(Register.STATUS) & Status.RESET)
+
+    for _ in range(2):
+        assert await says_so()
+        await rig.drain()
+        await rig.write(Register.COMMAND, Command.CONFIGURE)
+        await rig.write(Register.BETA, WORD_MAX)
+        await rig.write(Register.ERRORS, WORD_MAX ^ Acknowledge.RESET.value)
+        assert await says_so() and not dut.irq.value and await rig.read(Register.ERRORS) == 0
+        await rig.write(Register.ERRORS, Acknowledge.RESET)
+        assert not await says_so()
+        await rig.reset()
 
 
 @cocotb.test()
