@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_core
+from ..options import add_core, add_force
 from ..output import DONE, report
 
 HELP = "write the core as Verilog, with a testbench and a C driver"
@@ -11,6 +11,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to")
     parser.add_argument("--name", default="gibbs_core", help="of the top module and the files (default: gibbs_core)")
     parser.add_argument("--model", type=Path, help="the core wakes up with this model, and the driver has its encoder")
+    add_force(parser)
     add_core(parser)
 
 
@@ -24,7 +25,7 @@ def run(options: Namespace) -> int:
 
     model = None if options.model is None else load_model(options.model)
     core = chosen_core(options, model.settings if model else None)
-    files = list(map(str, export_core(core, options.output, options.name, model=model)))
+    files = list(map(str, export_core(core, options.output, options.name, model=model, force=options.force)))
     rows = {"core": describe_core(core), "wakes up with": model and describe_model(model), "written": ", ".join(files)}
     report(options, {"files": files}, rows)
     return DONE

@@ -31,12 +31,31 @@ def test_it_writes_the_named_core_and_what_goes_with_it(gibbs):
     assert "| RELEARN |" not in page
 
 
-@pytest.mark.parametrize(("first", "second"), [("x", "x_tb"), ("x_tb", "x")])
-def test_one_folder_refuses_two_exports_with_a_file_in_common(gibbs, first, second):
+def test_only_force_replaces_files_written_by_hand(gibbs):
+    mine = [Path("top.v"), Path("top.md")]
+    for file in mine:
+        file.write_text("Mine.")
+    command = ["verilog", "-o", ".", "--name", "top", *core_options("single")]
+    outcome = gibbs(*command)
+    assert outcome.status == 2 and "top.v and top.md are not from an earlier export" in outcome.err
+    assert {file: file.read_text() for file in Path().glob("top*")} == dict.fromkeys(mine, "Mine.")
+    assert gibbs(*command, "--force").status == 0 and "module top(" in mine[0].read_text()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        ("x", "x_tb", "both need the file and module x_tb"),
+        ("x_tb", "x", "both need the file and module x_tb"),
+        ("left", "LEFT", "where case is ignored"),
+        ("x", "X_tb", "where case is ignored"),
+    ],
+)
+def test_one_folder_refuses_two_exports_with_a_file_in_common(gibbs, first, second, cause):
     assert gibbs("verilog", "-o", "out", "--name", first, *core_options("single")).status == 0
     before = {file: file.read_bytes() for file in Path("out").iterdir()}
     outcome = gibbs("verilog", "-o", "out", "--name", second, *core_options("single"))
-    assert outcome.status == 2 and f"holds the export {first}, and both need the file and module x_tb" in outcome.err
+    assert outcome.status == 2 and f"holds the export {first}, and {cause}" in outcome.err
     assert {file: file.read_bytes() for file in Path("out").iterdir()} == before
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gibbs_cli import options
-from gibbs_hw.export import core_verilog, export_core
+from gibbs_hw.export import check_export, core_verilog, export_core
 from gibbs_ref import InputError, save_model
 from gibbs_sim.verilator import find_verilator
 from small_cores import CORES, verilog_of
@@ -89,17 +89,46 @@ def test_a_later_export_replaces_an_earlier_one(tmp_path):
     assert "#define GIBBS_CORE_MAX_FEATURES 80u" in (tmp_path / "gibbs_core.h").read_text()
 
 
-@pytest.mark.parametrize("ending", ["_tb.v", ".h", ".c", ".core"])
-def test_a_users_own_file_is_never_replaced(ending, tmp_path):
-    (tmp_path / f"top{ending}").write_text("module top; endmodule\n")
+@pytest.mark.parametrize("ending", [".v", ".md", "_tb.v", ".h", ".c", ".core"])
+@pytest.mark.parametrize(
+    "text", [b"module top; endmodule\n", b"// Wraps a core. Made by gibbs-ensemble\n", b"\xff\xfe"]
+)
+def test_a_users_own_file_is_never_replaced(ending, text, tmp_path):
+    (tmp_path / f"top{ending}").write_bytes(text)
     with pytest.raises(InputError, match=f"top{ending} is not from an earlier export"):
         export_core(CORES["single"], tmp_path, "top")
-    assert _contents(tmp_path) == {f"top{ending}": b"module top; endmodule\n"}
+    assert _contents(tmp_path) == {f"top{ending}": text}
 
 
-def test_it_replaces_the_two_files_of_an_earlier_release(tmp_path):
-    (tmp_path / "gibbs_core.v").write_text("// Edited by a script.\nmodule gibbs_core; endmodule\n")
-    (tmp_path / "gibbs_core.md").write_text("# Registers of `gibbs_core`\n\nBuilt with max_features 1.\n")
+def test_a_file_that_appears_while_the_core_is_made_is_kept(tmp_path, monkeypatch):
+    notes = tmp_path / "gibbs_core.md"
+    monkeypatch.setattr("gibbs_hw.export.folder.core_verilog", lambda *_, model: str(notes.write_text("Mine.")))
+    with pytest.raises(InputError, match="not from an earlier export"):
+        export_core(CORES["single"], tmp_path)
+    assert _contents(tmp_path) == {notes.name: b"Mine."}
+
+
+def test_checking_alone_writes_nothing(tmp_path):
+    (tmp_path / "top.v").write_text("Mine.")
+    check_export(tmp_path / "new")
+    check_export(tmp_path, "top", force=True)
+    with pytest.raises(InputError, match=r"top\.v is not from an earlier export"):
+        check_export(tmp_path, "top")
+    assert _contents(tmp_path) == {"top.v": b"Mine."}
+
+
+@pytest.mark.parametrize(("title", "newline"), [("Registers", "\n"), ("Ports, frames and registers", "\r\n")])
+def test_it_replaces_the_files_of_earlier_releases(title, newline, tmp_path):
+    openings = {
+        ".v": "// Made by gibbs-ensemble: max_features 1, max_planes 1",
+        ".md": f"# {title} of `gibbs_core`\n\nBuilt with max_features 1, max_planes 1",
+        "_tb.v": "// Made by gibbs-ensemble: a self-checking testbench, in Verilog-2005.",
+        ".h": "/* Made by gibbs-ensemble: the driver of a core with\n",
+        ".c": "/* Made by gibbs-ensemble. gibbs_core.h says how to use it. */\n",
+        ".core": 'CAPI=2:\n# Made by gibbs-ensemble.\nname: "::gibbs_core:0"\n',
+    }
+    for ending, opening in openings.items():
+        (tmp_path / f"gibbs_core{ending}").write_text(opening, newline=newline)
     export_core(CORES["single"], tmp_path)
     assert (tmp_path / "gibbs_core.v").read_text() == verilog_of("single")
     assert "## Ports" in (tmp_path / "gibbs_core.md").read_text(encoding="utf-8")

@@ -3,6 +3,7 @@
 from .core_file import core_verilog
 from .folder import export_core
 from .names import DEFAULT_NAME
+from .replacing import check_export
 from .verilog_core import VerilogCore
 
-__all__ = ["DEFAULT_NAME", "VerilogCore", "core_verilog", "export_core"]
+__all__ = ["DEFAULT_NAME", "VerilogCore", "check_export", "core_verilog", "export_core"]

@@ -10,7 +10,7 @@ from ..spec import CoreSpec
 from .names import DEFAULT_NAME, macro_prefix
 
 MARK = "Made by gibbs-ensemble"
-"""At the top of every file of code."""
+"""At the top of every file of code. `replacing` knows an export's files by how they start."""
 _PLACEHOLDER = re.compile(rf"@\w+@|{DEFAULT_NAME}|{macro_prefix(DEFAULT_NAME)}")
 
 
