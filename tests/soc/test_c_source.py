@@ -64,6 +64,38 @@ def test_several_drivers_share_a_program(compiler, tmp_path):
     run(tmp_path / "main")
 
 
+def _compiler_errors(folder, *headers):
+    """With no flag, so that a mere warning does not count."""
+    need_programs("gcc")
+    (folder / "main.c").write_text("".join(f'#include "{header}"\n' for header in headers))
+    return run("gcc", "-c", "main.c", cwd=folder, status=1)
+
+
+@pytest.mark.parametrize("other", ["LEFT", "left", "left_reg", "left_status", "left_error"])
+def test_two_exports_with_a_macro_in_common_do_not_compile_together(other, tmp_path):
+    (tmp_path / "other").mkdir()
+    write_driver(tmp_path, SENSOR, None, "left")
+    write_driver(tmp_path / "other", PRESETS["tiny"], None, other)
+    headers = [f"other/{other}.h", "left.h"]
+    assert "another --name" in _compiler_errors(tmp_path, *headers)
+    assert "error" in _compiler_errors(tmp_path, *reversed(headers))
+    run("gcc", *STRICT_C, "-include", "left.h", "-c", "left.c", cwd=tmp_path)  # twice is no clash
+
+
+def test_the_header_guards_against_every_name_that_shares_a_macro_with_it():
+    header = driver_header(SENSOR, "gibbs_core", sensor_model())
+    endings = set(re.findall(r"\bGIBBS_CORE(_\w+)", header)) - set(re.findall(r"defined GIBBS_CORE(\w+_ID)", header))
+    longer = {long.removesuffix(short) for long in endings for short in endings - {long} if long.endswith(short)}
+    assert longer == set(re.findall(r"defined GIBBS_CORE(\w+)_EXPORT_ID", header)) != set()
+
+
+def test_a_source_does_not_compile_with_another_models_header(tmp_path):
+    model = sensor_model()
+    write_driver(tmp_path, SENSOR, model)
+    (tmp_path / "gibbs_core.c").write_text(driver_source("gibbs_core", replace(model, labels=Labels((0, 2, 1)))))
+    assert "different models" in _compiler_errors(tmp_path, "gibbs_core.c")
+
+
 def test_no_name_makes_a_public_word_clash_with_a_private_one():
     """As `--name empty` would with a private EMPTY_BLOB_BYTES."""
     model = sensor_model()

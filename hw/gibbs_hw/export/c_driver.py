@@ -1,6 +1,8 @@
 """NAME.h and NAME.c: the driver's templates, with the constants of one core and of the register table."""
 
+import zlib
 from collections.abc import Mapping
+from functools import partial
 
 from gibbs_ref import Model, Settings, spec
 
@@ -29,7 +31,8 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
     ]
     addresses = {f"REG_{register.name}": register.address for register in Register}
     opcodes = {f"OPCODE_{opcode.name}": opcode.value for opcode in Opcode}
-    return filled(
+    header = partial(
+        filled,
         "driver.h",
         name,
         description=describe_sizes(core),
@@ -41,6 +44,7 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
         registers="\n\n".join(defines(group, "#04x") for group in (addresses, *fields, opcodes)),
         model=model_declarations(name, model) if model else "",
     )
+    return header(digest=f"0x{zlib.crc32(header(digest=0).encode()):08x}")
 
 
 def driver_source(name: str, model: Model | None) -> str:
@@ -50,6 +54,7 @@ def driver_source(name: str, model: Model | None) -> str:
         name,
         identity=f"0x{IDENTITY:08x}",
         version=INTERFACE_VERSION,
+        tag=f"0x{model_tag(model):08x}",
         label_shift=LABEL_SHIFT,
         min_classes=spec.MIN_CLASSES,
         max_margin=(1 << spec.MARGIN_BITS) - 1,

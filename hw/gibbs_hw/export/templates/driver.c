@@ -2,6 +2,10 @@
 
 #include "gibbs_core.h"
 
+#if GIBBS_CORE_ENCODER_TAG != @tag@u
+#error "gibbs_core.c and gibbs_core.h are from exports of different models."
+#endif
+
 #define IDENTITY @identity@u
 #define INTERFACE_VERSION @version@u
 #define BEAT_BITS 32u

@@ -7,8 +7,16 @@
  *
  * A sample is an array of codes, one byte for each feature in use, each below 2^planes. An image goes line by line. */
 
-#ifndef GIBBS_CORE_DRIVER_H
-#define GIBBS_CORE_DRIVER_H
+/* The include guard is a digest of this file, so that the header of another export is never skipped in its place. */
+#ifdef GIBBS_CORE_EXPORT_ID
+#if GIBBS_CORE_EXPORT_ID != @digest@u
+#error "gibbs_core.h: another export has this name, or this name in another case. Export one with another --name."
+#endif
+#elif defined GIBBS_CORE_MAX_FEATURES || defined GIBBS_CORE_REG_EXPORT_ID || \
+    defined GIBBS_CORE_STATUS_EXPORT_ID || defined GIBBS_CORE_ERROR_EXPORT_ID
+#error "gibbs_core.h: another export has some of the same macros. Export one with another --name."
+#else
+#define GIBBS_CORE_EXPORT_ID @digest@u
 
 #include <stddef.h>
 #include <stdint.h>
