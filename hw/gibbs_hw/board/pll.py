@@ -1,28 +1,86 @@
-"""Each family's PLL, with the dividers that its own calculator, ecppll or icepll, gives for the boards' rates."""
+"""Each family's PLL, set to the exact rate with every divider and inner frequency in range.
 
-from fractions import Fraction
+The limits are those of IceStorm's icepll and Project Trellis's ecppll, except that an ECP5's phase detector needs the
+10 MHz of its data sheet, where ecppll allows 3.125. Those programs also settle for the nearest rate, which would put
+the UART off its baud rate.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isclose
 from typing import Any
 
 from amaranth import Instance, Module, Signal
 from amaranth.lib import io
 
-_ECP5_VCO_MHZ = 600  # the middle of its range
-_ICE40_OUTPUT_SHIFT = 5  # keeps the VCO within 533 to 1066 MHz for outputs from 17 to 33 MHz
+from gibbs_ref import InputError
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """The least and the most, in MHz."""
+
+    family: str
+    input: tuple[float, float]
+    phase_detector: tuple[float, float]
+    vco: tuple[float, float]
+    output: tuple[float, float]
+
+    def allow(self, **mhz: float) -> bool:
+        return all(getattr(self, name)[0] <= value <= getattr(self, name)[1] for name, value in mhz.items())
+
+    def refusal(self, input_mhz: float, output_mhz: float) -> InputError:
+        ranges = {"input": self.input, "phase detector": self.phase_detector, "VCO": self.vco, "output": self.output}
+        limits = ", ".join(f"{name} {least:g} to {most:g}" for name, (least, most) in ranges.items())
+        return InputError(
+            f"an {self.family}'s PLL cannot make exactly {output_mhz:g} MHz from {input_mhz:g} "
+            f"within its limits ({limits} MHz)"
+        )
+
+
+_ECP5 = _Limits("ECP5", input=(10, 400), phase_detector=(10, 400), vco=(400, 800), output=(10, 400))
+_ICE40 = _Limits("iCE40", input=(10, 133), phase_detector=(10, 133), vco=(533, 1066), output=(16, 275))
+# The phase detector's frequencies at which FILTER_RANGE steps up from 1.
+_ICE40_FILTER_STEPS_MHZ = (17, 26, 44, 66, 101)
 
 
 def ecp5_settings(input_mhz: float, output_mhz: float) -> dict[str, int]:
-    ratio, divider = Fraction(output_mhz) / Fraction(input_mhz), round(_ECP5_VCO_MHZ / output_mhz)
-    return {
-        "CLKI_DIV": ratio.denominator,
-        "CLKFB_DIV": ratio.numerator,
-        "CLKOP_DIV": divider,
-        "CLKOP_CPHASE": (divider - 1) // 2,
-    }
+    """The feedback is taken after the output divider, so that divider only places the VCO: mid-range is best."""
+    if _ECP5.allow(input=input_mhz, output=output_mhz):
+        dividers = [divider for divider in range(1, 129) if _ECP5.allow(vco=output_mhz * divider)]
+        divider = min(dividers, key=lambda divider: abs(output_mhz * divider - sum(_ECP5.vco) / 2))
+        for reference, feedback in _ratios(_ECP5, input_mhz, output_mhz, most_reference=128, most_feedback=80):
+            return {
+                "CLKI_DIV": reference,
+                "CLKFB_DIV": feedback,
+                "CLKOP_DIV": divider,
+                "CLKOP_CPHASE": (divider - 1) // 2,
+            }
+    raise _ECP5.refusal(input_mhz, output_mhz)
 
 
 def ice40_settings(input_mhz: float, output_mhz: float) -> dict[str, int]:
-    multiplier = round(output_mhz / input_mhz * (1 << _ICE40_OUTPUT_SHIFT))
-    return {"DIVR": 0, "DIVF": multiplier - 1, "DIVQ": _ICE40_OUTPUT_SHIFT, "FILTER_RANGE": 1}
+    """The feedback is taken from the VCO, and the output divider is a power of two."""
+    for shift in range(1, 7):
+        vco_mhz = output_mhz * (1 << shift)
+        if _ICE40.allow(input=input_mhz, vco=vco_mhz, output=output_mhz):
+            for reference, feedback in _ratios(_ICE40, input_mhz, vco_mhz, most_reference=16, most_feedback=128):
+                filter_range = 1 + bisect_right(_ICE40_FILTER_STEPS_MHZ, input_mhz / reference)
+                return {"DIVR": reference - 1, "DIVF": feedback - 1, "DIVQ": shift, "FILTER_RANGE": filter_range}
+    raise _ICE40.refusal(input_mhz, output_mhz)
+
+
+def _ratios(
+    limits: _Limits, input_mhz: float, fed_back_mhz: float, *, most_reference: int, most_feedback: int
+) -> Iterator[tuple[int, int]]:
+    """The reference and feedback dividers that lock, with the fastest phase detector first."""
+    for reference in range(1, most_reference + 1):
+        detector_mhz = input_mhz / reference
+        feedback = round(fed_back_mhz / detector_mhz)
+        exact = isclose(detector_mhz * feedback, fed_back_mhz)
+        if exact and feedback <= most_feedback and limits.allow(phase_detector=detector_mhz):
+            yield reference, feedback
 
 
 def add_ecp5_pll(m: Module, pin: Any, input_mhz: float, output_mhz: float) -> tuple[Signal, Signal]:
