@@ -9,7 +9,8 @@ from .. import spec
 from ..batches import batches
 from ..spec import Settings
 from ..strings import patterns
-from .support import in_parallel, kernel, popcount
+from .compiler import kernel
+from .support import in_parallel, popcount
 
 _LEAST_IMAGES_A_THREAD = 32
 

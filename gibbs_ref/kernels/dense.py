@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 from ..batches import batches
 from ..spec import Settings
 from ..strings import strings
+from .compiler import kernel
 from .lanes import LANES, WORD_BITS, load, plane_word, popcounts, spread, store_negative
-from .support import in_parallel, kernel, popcount, read_only
+from .support import in_parallel, popcount, read_only
 
 # Steps of the inner loop that take a little longer than starting a thread.
 _STEPS_FOR_A_THREAD = 1 << 16

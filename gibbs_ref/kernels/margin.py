@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..engine import Prediction, Tallies
 from ..fixed import mean, sinh
 from ..spec import COUNTER_MAX, TALLY_MAX, UNSEEN_SCORE, Settings
-from .support import kernel
+from .compiler import kernel
 
 
 @kernel

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..batches import batches
-from .support import in_parallel, kernel, read_only
+from .compiler import kernel
+from .support import in_parallel, read_only
 
 # Cells that take several times as long as starting a thread.
 _CELLS_FOR_A_THREAD = 1 << 18

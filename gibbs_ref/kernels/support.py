@@ -1,4 +1,4 @@
-"""What the kernels share: the compiler's options, the popcount instruction, and threads."""
+"""What the kernels share: the form of their arrays, the popcount instruction, and threads."""
 
 import os
 from collections.abc import Callable
@@ -11,14 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..batches import even_parts
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on the first call. The result is kept on disk, if there is anywhere to write it."""
-    try:
-        return numba.njit(function, nogil=True, cache=True)
-    except RuntimeError:
-        return numba.njit(function, nogil=True)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:
