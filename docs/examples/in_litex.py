@@ -26,6 +26,7 @@ CORE_BASE, CORE_BYTES = 0x8000_0000, 0x1000
 PINS = [
     ("clk25", 0, Pins("G2"), IOStandard("LVCMOS33")),
     ("leds", 0, Pins("B2 C2 C1 D2 D1 E2 E1 H3"), IOStandard("LVCMOS33")),
+    ("esp32_gpio0", 0, Pins("L2 F1"), IOStandard("LVCMOS33")),  # L2 on boards before v3.1.6, and F1 from then on
 ]
 
 
@@ -83,6 +84,8 @@ class System(SoCCore):
         )
         self.crg = CRG(platform.request("clk25"))
         self.leds = GPIOOut(platform.request("leds"))
+        # While its GPIO0 is low, the ESP32's firmware may configure the FPGA again.
+        self.comb += platform.request("esp32_gpio0").eq(0b11)
         self.gibbs = Gibbs(platform, folder)
         # Reading some registers changes them, so the region must not be cached.
         self.bus.add_slave("gibbs_core", self.gibbs.bus, SoCRegion(origin=CORE_BASE, size=CORE_BYTES, cached=False))

@@ -99,9 +99,11 @@ class _Pins(Elaboratable):
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.submodules.led = led = io.Buffer("o", platform.request("led", dir="-"))
         if self._flow.has_esp32:
-            # While this pin is low, the ESP32's firmware may take the FPGA over and configure it again.
-            m.submodules.gpio0 = gpio0 = io.Buffer("o", platform.request("esp32", dir="-").gpio0)
-            m.d.comb += gpio0.o.eq(1)
+            # While its GPIO0 is low, the ESP32's firmware may take the FPGA over and configure it again. From v3.1.6
+            # GPIO0 is on F1, which amaranth-boards knows as the older boards' enable. Both may be high on either board.
+            esp32 = platform.request("esp32", dir="-")
+            m.submodules.gpio0 = gpio0 = io.Buffer("o", esp32.gpio0 + esp32.en)
+            m.d.comb += gpio0.o.eq(0b11)
         m.submodules.board = Instance(TOP_NAME, i_aclk=clock, i_aresetn=age[-1], i_rx=rx.i, o_tx=tx.o, o_busy=led.o)
         return m
 
