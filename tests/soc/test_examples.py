@@ -69,3 +69,11 @@ def test_the_litex_system_builds_and_its_cpu_predicts(sensor_folder, tmp_path):
     expected = Learner(sensor_model()).decide(Samples(x)).classes.tolist()
     assert len(set(expected)) > 1
     assert shown[-7:] == [*(value for label in expected for value in (0x80, label)), 0xFF]
+
+
+def test_the_litex_system_holds_gpio0_high_on_old_and_new_boards(sensor_folder, tmp_path):
+    need_modules("litex", "pythondata_cpu_vexriscv")
+    python(EXAMPLES / "in_litex.py", sensor_folder, "build", cwd=tmp_path)
+    places = (tmp_path / "build/gateware/system.lpf").read_text()
+    assert re.findall(r'COMP "esp32_gpio0\[\d\]" SITE "(\w+)"', places) == ["L2", "F1"]
+    assert "assign esp32_gpio0 = 2'd3;" in (tmp_path / "build/gateware/system.v").read_text()
