@@ -1,7 +1,7 @@
 """The hardware: Amaranth gateware, registers and frames, the host driver, Verilog export and synthesis."""
 
-from .board.connection import PortError
 from .board.serial_link import SerialLink
+from .board.serial_port import PortError
 from .driver import Driver
 from .export import VerilogCore
 from .gateware.core import GibbsCore

@@ -64,7 +64,7 @@ def answering(monkeypatch):
     def connect(*replies):
         port, waiting = FaultyPort({}, []), iter(replies)
         port.read = lambda count: wrap(next(waiting))
-        monkeypatch.setattr(connection, "_open", lambda name: port)
+        monkeypatch.setattr(connection, "open_port", lambda name, **timeouts: port)
         return SerialLink("a stand-in")
 
     return connect

@@ -1,17 +1,13 @@
 """The host's end of the serial line: one request at a time, sent again until its reply comes."""
 
-import errno
-import os
 import struct
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 import serial
 
-from gibbs_ref import GibbsError
-
 from .packets import BAUD, CRC_BYTES, END, HELLO, PACKET_VERSION, SEQUENCE_BITS, WORD_BYTES, unwrap, wrap
+from .serial_port import PortError, open_port
 
 _HELLO_SECONDS = 3.0
 _REPLY_SECONDS = 10.0
@@ -22,10 +18,6 @@ _FIRST_ROOM = 2 * _SMALLEST_PACKET
 # A request, with its sequence number and CRC, must be shorter than the buffer.
 _OVERHEAD_BYTES = 2 + CRC_BYTES
 _CLOSING_WORD = struct.Struct("<HBB")
-
-
-class PortError(GibbsError):
-    """The serial port cannot be used, or no board answers on it."""
 
 
 class Reply(NamedTuple):
@@ -40,7 +32,7 @@ class Connection:
     """Opens the port for itself alone, and resets the core. `resent` counts the requests that went out again."""
 
     def __init__(self, port: str) -> None:
-        self._name, self._port = port, _open(port)
+        self._name, self._port = port, open_port(port, read_seconds=_POLL_SECONDS, write_seconds=_HELLO_SECONDS)
         self.resent = 0
         self._sequence, self._unread = HELLO, b""
         self._seconds_per_byte = 10 / BAUD
@@ -124,18 +116,3 @@ class Connection:
                     if sequence == self._sequence:
                         return Reply(content[:-WORD_BYTES], moved, outcome)
         return None
-
-
-def _open(name: str) -> serial.Serial:
-    try:
-        port = serial.Serial(name, BAUD, timeout=_POLL_SECONDS, write_timeout=_HELLO_SECONDS, exclusive=True)
-    except (OSError, ValueError) as error:
-        code = getattr(error, "errno", None)
-        if code in (errno.EAGAIN, errno.EBUSY):
-            raise PortError(f"the serial port {name} is busy: another program has it open") from error
-        cause = os.strerror(code) if code else f"it does not work as one at {BAUD:,} baud ({error})"
-        raise PortError(f"cannot open the serial port {name}: {cause}") from error
-    # An FTDI chip would otherwise hold the end of each reply back for 16 ms. Not every port or system can.
-    with suppress(AttributeError, NotImplementedError, ValueError):
-        port.set_low_latency_mode(True)
-    return port

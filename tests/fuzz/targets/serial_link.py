@@ -115,7 +115,7 @@ def _read(folder):
     script = json.loads((folder / "board.json").read_text())
     model = chip_models()[script["model"]]
     port = FaultyPort(register_values(model), script["faults"])
-    with patch.object(connection, "_open", lambda name: port), patch.object(connection, "time", port):
+    with patch.object(connection, "open_port", lambda name, **timeouts: port), patch.object(connection, "time", port):
         session(SerialLink("a stand-in"), model, folder)
 
 
