@@ -13,7 +13,7 @@ from typing import Self
 
 from gibbs_hw import CoreSpec
 from gibbs_hw.board.top import TOP_NAME, BoardTop
-from gibbs_hw.verilog import ToolError, to_verilog
+from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError
 
 from .harness import LIBRARY_FLAGS
@@ -74,11 +74,9 @@ class SimulatedBoard:
                 raise InputError(f"{name} must be a chance from 0 to 1, not {chance}")
         if not abs(baud_error) <= _MAX_BAUD_ERROR:
             raise InputError(f"the baud error must be from -{_MAX_BAUD_ERROR} to {_MAX_BAUD_ERROR}, not {baud_error}")
-        if not hasattr(os, "openpty"):
-            raise ToolError("the simulated board needs pseudo-terminals, which this system lacks")
-        import tty
-
         self._library = _load(core or CoreSpec())
+        import tty  # which Windows lacks, so after the build has refused it
+
         self._to_board, self._to_host = (_Noise(drop, damage, f"{seed} {way}") for way in ("in", "out"))
         # The host's end stays open here too, so that the terminal outlives each host.
         self._near_end, self._far_end = os.openpty()

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from pathlib import Path
 from gibbs_hw.verilog import ToolError
 
 from . import conda_forge
-from .cache import cached_folder, content_key, finished_folder
+from .cache import cache_root, cached_folder, content_key, find_sealed_folder, sealed_folder
 
 OLDEST = "5.036"  # cocotb 2 needs it
+_FETCHED, _PROGRAM = "verilator", "bin/verilator"
 _HOW_TO_INSTALL = (
     f"Install Verilator {OLDEST} or later, make and a C++ compiler, and put them on PATH: for example with "
     "`conda install -c conda-forge verilator`, or as https://verilator.org/guide/latest/install.html describes."
@@ -31,6 +33,10 @@ _RUNTIME_OBJECTS = "verilated*.o"
 _log = logging.getLogger(__name__)
 
 
+class _BuildError(ToolError):
+    pass
+
+
 @dataclass(frozen=True)
 class Verilator:
     program: Path
@@ -43,7 +49,7 @@ class Verilator:
         if self.program != _on_path():
             environment.pop("VERILATOR_ROOT", None)
         command = [str(self.program), *arguments]
-        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, errors="replace")
 
 
 def _on_path() -> Path | None:
@@ -60,7 +66,7 @@ def _working(program: Path | None) -> Verilator | None:
         version = re.match(r"Verilator (\d+\.\d+)", unknown.run("--version").stdout)
         root = Path(unknown.run("--getenv", "VERILATOR_ROOT").stdout.strip())
         compiler = re.search(r"^CXX *[?:]?= *(\S+)", (root / "include/verilated.mk").read_text(), re.MULTILINE)
-    except OSError:
+    except (OSError, UnicodeDecodeError):
         return None
     if not version or float(version[1]) < float(OLDEST) or not compiler:
         return None
@@ -73,10 +79,19 @@ def _fetch(folder: Path) -> None:
     conda_forge.fetch(f"verilator>={OLDEST}", folder, name="Verilator", advice=_HOW_TO_INSTALL)
 
 
+def _fetch_again_if_damaged() -> Path:
+    """Checking takes seconds, so it waits until the fetched Verilator has failed."""
+    return cached_folder(_FETCHED, _fetch, conda_forge.is_intact)
+
+
 @cache
 def find_verilator() -> Verilator:
     """The system's Verilator if it will do, else conda-forge's, which brings its own compiler."""
-    found = _working(_on_path()) or _working(cached_folder("verilator", _fetch) / "bin/verilator")
+    found = (
+        _working(_on_path())
+        or _working(cached_folder(_FETCHED, _fetch) / _PROGRAM)
+        or _working(_fetch_again_if_damaged() / _PROGRAM)
+    )
     if found is None:
         raise ToolError(f"the Verilator from conda-forge does not run here. {_HOW_TO_INSTALL}")
     return found
@@ -90,13 +105,16 @@ def _copy_runtime(source: Path, target: Path) -> None:
 def _restore_runtime(name: str, objects: Path) -> list[str]:
     """Put Verilator's own compiled code in place, if it is cached, and return the flags that make it stay."""
     objects.mkdir()
-    if cached := finished_folder(name):
+    if cached := find_sealed_folder(name):
         _copy_runtime(cached, objects)
     return [flag for file in objects.iterdir() for flag in ("-MAKEFLAGS", f"--old-file={file.name}")]
 
 
 def build(sources: Mapping[str, str], flags: Sequence[str], product: str, *, libraries: Sequence[Path] = ()) -> Path:
     """Compile the sources (file name → text) into the file `product`, unless the same build is in the cache."""
+    if sys.platform != "linux":
+        # The linker's flags are GNU's, and on macOS pyserial cannot set a pseudo-terminal to the board's baud rate.
+        raise ToolError("the simulators and the simulated board run only on Linux; --engine ref gives the same results")
     verilator = find_verilator()
     flags = [*_COMMON_FLAGS, *flags, "-o", product, *sources]
     runtime = f"runtimes/{content_key(str(verilator), *flags)}"
@@ -113,9 +131,17 @@ def build(sources: Mapping[str, str], flags: Sequence[str], product: str, *, lib
             reuse = _restore_runtime(runtime, objects)
             finished = verilator.run(*flags, *reuse, "-j", str(os.cpu_count() or 1), cwd=Path(work))
             if finished.returncode:
-                raise ToolError(f"Verilator could not build the simulator:\n{finished.stderr[-3000:]}")
-            cached_folder(runtime, partial(_copy_runtime, objects))
+                raise _BuildError(f"Verilator could not build the simulator:\n{finished.stderr[-3000:]}")
+            sealed_folder(runtime, partial(_copy_runtime, objects))
             shutil.move(objects / product, folder / product)
 
     key = content_key(str(verilator), *flags, *sources.values(), *(library.read_bytes().hex() for library in libraries))
-    return cached_folder(f"builds/{key}", compile_into) / product
+    try:
+        return sealed_folder(f"builds/{key}", compile_into) / product
+    except _BuildError:
+        fetched = cache_root() / _FETCHED
+        if verilator.program != fetched / _PROGRAM or conda_forge.is_intact(fetched):
+            raise
+    _fetch_again_if_damaged()
+    find_verilator.cache_clear()
+    return sealed_folder(f"builds/{key}", compile_into) / product

@@ -1,12 +1,15 @@
-"""Finding Verilator, and the cache of builds."""
+"""Finding or fetching Verilator, and building with it."""
 
+import asyncio
 import subprocess
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from gibbs_hw.verilog import ToolError
-from gibbs_sim import simulate, verilator
-from gibbs_sim.cache import cached_folder, finished_folder
+from gibbs_sim import SimulatedBoard, simulate, verilator
+from gibbs_sim.cache import cache_root, cached_folder
 from gibbs_sim.verilator import Verilator, build, find_verilator
 from small_cores import CORES
 
@@ -23,15 +26,23 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def offline(empty_cache, tmp_path, monkeypatch):
-    """No Verilator on PATH or in the cache, and no way to fetch one."""
-
-    async def unreachable(*_, **__):
-        raise RuntimeError("no route to the channel")
-
+def use_rattler(empty_cache, tmp_path, monkeypatch):
+    """No Verilator on PATH or in the cache. The function takes the source of a stand-in for rattler."""
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr("rattler.solve", unreachable)
-    monkeypatch.setattr(verilator, "find_verilator", find_verilator.__wrapped__)
+    monkeypatch.syspath_prepend(tmp_path)
+    find_verilator.cache_clear()
+    yield (tmp_path / "rattler.py").write_text
+    find_verilator.cache_clear()
+
+
+@pytest.fixture
+def offline(use_rattler):
+    use_rattler("raise RuntimeError('no route to the channel')")
+
+
+@pytest.fixture
+def online(use_rattler):
+    use_rattler(Path(__file__).with_name("stand_in_rattler.py").read_text())
 
 
 def test_builds_and_the_runtime_are_reused(request, monkeypatch):
@@ -47,6 +58,65 @@ def test_builds_and_the_runtime_are_reused(request, monkeypatch):
     assert ["verilated.cpp" in finished.stdout for finished in runs] == [True, False]
 
 
+def test_a_damaged_runtime_is_not_linked_into_a_new_build(online):
+    build({"top.v": "first"}, [], "program")
+    [runtime] = cache_root().rglob("verilated.o")
+    runtime.write_text(runtime.read_text().replace("3", "4"))
+    assert subprocess.run([build({"top.v": "second"}, [], "program")], timeout=60).returncode == 3
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(b""),
+        lambda file: file.write_bytes(file.read_bytes().replace(b"3", b"4")),
+        lambda file: file.chmod(0o644),
+        Path.unlink,
+    ],
+    ids=["emptied", "changed", "not executable", "deleted"],
+)
+def test_any_damage_to_a_build_is_noticed(online, damage):
+    damage(build({}, [], "program"))
+    assert subprocess.run([build({}, [], "program")], timeout=60).returncode == 3
+
+
+@pytest.mark.parametrize("file", ["bin/verilator", "include/verilated.mk", "bin/c++"])
+def test_a_damaged_verilator_is_fetched_again(online, file):
+    (find_verilator().program.parents[1] / file).write_bytes(b"#!/bin/sh\nexit 1 \xff")
+    find_verilator.cache_clear()
+    assert subprocess.run([build({}, [], "program")], timeout=60).returncode == 3
+
+
+def test_a_bad_design_does_not_fetch_an_intact_verilator_again(online):
+    (witness := find_verilator().program.with_name("witness")).touch()
+    with pytest.raises(ToolError, match="could not build"):
+        build({"bad.v": ""}, [], "program")
+    assert witness.exists()
+
+
+def test_verilator_is_fetched_inside_a_running_event_loop(online):
+    async def notebook_cell():
+        return find_verilator()
+
+    assert asyncio.run(notebook_cell()) == Verilator(cache_root() / "verilator/bin/verilator", "5.040")
+
+
+def test_a_folder_of_the_users_in_the_cache_is_not_deleted(online):
+    (notes := cache_root() / "verilator/notes.txt").parent.mkdir(parents=True)
+    notes.write_text("mine")
+    with pytest.raises(ToolError, match="move it, or set GIBBS_CACHE"):
+        find_verilator()
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize("system", ["darwin", "win32"])
+@pytest.mark.parametrize("start", [simulate, SimulatedBoard])
+def test_other_systems_are_told_before_anything_is_fetched(offline, monkeypatch, system, start):
+    monkeypatch.setattr(verilator, "sys", SimpleNamespace(platform=system), raising=False)
+    with pytest.raises(ToolError, match="only on Linux"):
+        start(CORES["single"])
+
+
 def test_a_failed_build_shows_verilators_message():
     with pytest.raises(ToolError, match=r"(?s)could not build.*top\.v:1"):
         build(design("nonsense +"), [], "program")
@@ -59,10 +129,9 @@ def test_a_folder_that_was_half_filled_is_filled_again(empty_cache):
 
     with pytest.raises(KeyboardInterrupt):
         cached_folder("thing", interrupted)
-    assert finished_folder("thing") is None
     folder = cached_folder("thing", lambda folder: (folder / "whole").touch())
     assert (folder / "whole").exists() and not (folder / "half").exists()
-    assert cached_folder("thing", interrupted) == finished_folder("thing") == folder
+    assert cached_folder("thing", interrupted) == folder
 
 
 def test_a_cache_that_cannot_be_written(tmp_path, monkeypatch):
