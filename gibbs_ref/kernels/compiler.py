@@ -19,10 +19,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     fingerprint = _fingerprint(function)
     function.__qualname__ += f"_{fingerprint}"
     try:
-        compiled = numba.njit(function, nogil=True, cache=True)
+        compiled: Any = numba.njit(function, nogil=True, cache=True)
     except RuntimeError:
         return numba.njit(function, nogil=True)
-    if not numba.config.DISABLE_JIT:
+    if compiled is not function:  # which it is under NUMBA_DISABLE_JIT
         stem = function.__module__.rpartition(".")[2]
         _discard_unusable(Path(compiled.stats.cache_path), f"{stem}.{function.__name__}_", fingerprint)
     return compiled

@@ -12,7 +12,7 @@ from gibbs_hw.verilog import ToolError
 from .cache import file_digest
 
 # A process of its own, because rattler cannot start inside a running event loop, and hangs after a fork.
-_INSTALLER = (sys.executable, "-P", Path(__file__).with_name("rattler_install.py"))
+_INSTALLER = (sys.executable, "-P", str(Path(__file__).with_name("rattler_install.py")))
 
 
 def fetch(requirement: str, folder: Path, *, name: str, advice: str) -> None:
@@ -20,7 +20,7 @@ def fetch(requirement: str, folder: Path, *, name: str, advice: str) -> None:
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     # Installed files are hard links to the downloads, so downloads that were kept would share any damage.
     with tempfile.TemporaryDirectory(dir=folder) as downloads:
-        command = [*_INSTALLER, requirement, folder, downloads]
+        command = [*_INSTALLER, requirement, str(folder), downloads]
         finished = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace")
     if finished.returncode:
         cause = finished.stderr.strip() or f"the installer ended with status {finished.returncode}"
