@@ -6,7 +6,7 @@
 #define FEATURES 40u
 #define STATES 6u
 #define PERCEPTRONS 256u
-#define BLOB_BYTES GIBBS_CORE_BLOB_BYTES(STATES, PERCEPTRONS, 0u)
+#define BLOB_BYTES (GIBBS_CORE_BLOB_BYTES(STATES, PERCEPTRONS, 0u) + GIBBS_CORE_RANGE_BYTES(FEATURES))
 /* Each feature swings about this far to either side of zero. */
 #define SWING 2000
 
@@ -23,14 +23,23 @@ static gibbs_core_device_t core;
 static uint8_t flash[BLOB_BYTES];
 static int32_t low[FEATURES], high[FEATURES];
 
+/* A blob that does not restore may be for another version of this program, so it is not saved over. */
+static int flash_is_blank(void)
+{
+    return flash[0] == 0 || flash[0] == 0xff;
+}
+
 static gibbs_core_status_t start(void)
 {
     gibbs_core_settings_t settings;
     /* With the core in the address space, gibbs_core_open_at(&core, base) is enough. */
     gibbs_core_status_t status = gibbs_core_open(&core, board_read, board_write, NULL);
     if (status == GIBBS_CORE_OK)
+        status = gibbs_core_use_ranges(&core, low, high, FEATURES);
+    /* A saved model brings its own ranges. */
+    if (status == GIBBS_CORE_OK)
         status = gibbs_core_restore(&core, flash, sizeof flash);
-    if (status != GIBBS_CORE_BAD_BLOB)
+    if (status != GIBBS_CORE_BAD_BLOB || !flash_is_blank())
         return status;
 
     /* Nothing has been saved yet. States arrive one after another, which calls for the gibbs rule. */
@@ -40,14 +49,22 @@ static gibbs_core_status_t start(void)
     settings.perceptrons = PERCEPTRONS;
     settings.classes = STATES;
     settings.seed = 7;
+    for (uint32_t feature = 0; feature < FEATURES; feature++) {
+        low[feature] = -SWING;
+        high[feature] = SWING - 1;
+    }
     return gibbs_core_configure(&core, &settings);
 }
 
 static gibbs_core_status_t power_cycle(void)
 {
-    const gibbs_core_status_t status = gibbs_core_save(&core, flash, sizeof flash);
+    /* The flash keeps its model unless the new one is whole. */
+    static uint8_t blob[BLOB_BYTES];
+    const gibbs_core_status_t status = gibbs_core_save(&core, blob, sizeof blob);
     if (status != GIBBS_CORE_OK)
         return status;
+    for (uint32_t byte = 0; byte < BLOB_BYTES; byte++)
+        flash[byte] = blob[byte];
     board_reset_core();
     return start();
 }
@@ -57,21 +74,20 @@ static gibbs_core_status_t handle(const int32_t readings[FEATURES], int selected
     uint8_t codes[FEATURES];
     uint32_t state;
     int32_t scores[STATES];
-    gibbs_core_quantise(&core, readings, low, high, codes);
+    gibbs_core_status_t status = gibbs_core_quantise(&core, readings, codes);
+    if (status != GIBBS_CORE_OK)
+        return status;
     if (selected != UNKNOWN_STATE)
         return gibbs_core_learn(&core, codes, (uint32_t)selected);
-    const gibbs_core_status_t status = gibbs_core_predict(&core, codes, &state, scores);
+    status = gibbs_core_predict(&core, codes, &state, scores);
     if (status == GIBBS_CORE_OK)
         board_show(state, scores);
-    return status;
+    /* Until a state has been learned, there is nothing to show. */
+    return status == GIBBS_CORE_EMPTY ? GIBBS_CORE_OK : status;
 }
 
 int main(void)
 {
-    for (uint32_t feature = 0; feature < FEATURES; feature++) {
-        low[feature] = -SWING;
-        high[feature] = SWING - 1;
-    }
     gibbs_core_status_t status = start();
     while (status == GIBBS_CORE_OK) {
         int32_t readings[FEATURES];

@@ -3,6 +3,7 @@
 import pytest
 
 from gibbs_hw.export import export_core
+from soc.firmware import Firmware
 from soc.models import CAMERA, MACHINE, SENSOR, camera_model, sensor_model
 
 
@@ -25,3 +26,13 @@ def camera_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sensor_folder(tmp_path_factory):
     return _exported(tmp_path_factory, SENSOR, sensor_model())
+
+
+@pytest.fixture(scope="session")
+def machine_firmware(machine_folder):
+    return Firmware(machine_folder)
+
+
+@pytest.fixture(scope="session")
+def camera_firmware(camera_folder):
+    return Firmware(camera_folder)

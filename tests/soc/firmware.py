@@ -27,7 +27,7 @@ class CSettings(ctypes.Structure):
 
 
 class Device(ctypes.Structure):
-    _fields_ = [("settings", CSettings), ("poll_limit", c_uint32), ("private", c_void_p * 8)]
+    _fields_ = [("settings", CSettings), ("poll_limit", c_uint32), ("private", c_void_p * 16)]
 
 
 def verilated(folder):
@@ -52,9 +52,11 @@ def pointer(array):
 
 
 def encoded(driver, x, features):
+    """By the encoder that suits the type of `x`, which is int32 or float32."""
+    encode = getattr(driver, {"int32": "gibbs_core_encode", "float32": "gibbs_core_encode_float"}[x.dtype.name])
     codes = np.full((len(x), features), 0xAA, np.uint8)
-    for sample, row in zip(np.ascontiguousarray(x, np.int32), codes, strict=True):
-        driver.gibbs_core_encode(pointer(sample), pointer(row))
+    for sample, row in zip(np.ascontiguousarray(x), codes, strict=True):
+        encode(pointer(sample), pointer(row))
     return codes
 
 
@@ -105,6 +107,18 @@ class Firmware:
 
     def predict(self, codes):
         return [self.result("predict", sample) for sample in codes]
+
+    def use_ranges(self, low, high):
+        """Copies of them, which the driver borrows."""
+        self.ranges = np.array([low, high], np.int32)
+        self.do("use_ranges", *self.ranges, len(low))
+        return self.ranges
+
+    def quantised(self, x):
+        codes = np.full(x.shape, 0xAA, np.uint8)
+        for sample, row in zip(np.ascontiguousarray(x, np.int32), codes, strict=True):
+            self.do("quantise", sample, row)
+        return codes
 
     def count(self, label):
         samples = c_uint32()

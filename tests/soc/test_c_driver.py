@@ -12,7 +12,7 @@ from gibbs_hw.frames import Opcode, sample_frames
 from gibbs_hw.registers import Error, Interrupt, Register, Status
 from gibbs_ref import Convolution, Learner, ReferenceEngine, Settings
 from gibbs_ref.spec import TALLY_MAX, THRESHOLD_BITS, UNSEEN_SCORE
-from soc.firmware import CSettings, Firmware, encoded, results, verilated
+from soc.firmware import CSettings, encoded, results, verilated
 from soc.models import CAMERA, MACHINE, camera_model, readings
 from soc.tools import EXAMPLES, STRICT_C, need_programs, run
 
@@ -20,16 +20,6 @@ SMALL = Settings(features=33, planes=3, perceptrons=21, classes=3, seed=0xFFFFFF
 RANDOM = np.random.RandomState(2)
 CODES, CLASSES = RANDOM.randint(0, 8, (12, 33)).astype(np.uint8), np.arange(12) % 3
 IMAGES = RANDOM.randint(0, 2, (6, 165)).astype(np.uint8)
-
-
-@pytest.fixture(scope="module")
-def machine_firmware(machine_folder):
-    return Firmware(machine_folder)
-
-
-@pytest.fixture(scope="module")
-def camera_firmware(camera_folder):
-    return Firmware(camera_folder)
 
 
 def configured(firmware, core, settings):
@@ -63,7 +53,7 @@ def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_rese
         lines.extend([unknown, *sample] for sample in x[120:])
         expected.extend(results(reference, codes[120:]))
 
-    ask()
+    lines.append([unknown, *x[0]])  # nothing is shown yet
     for state in (3, 0, 5, 1, 4, 2):
         rows = np.flatnonzero(y[:120] == state)
         lines.extend([state, *sample] for sample in x[rows])
@@ -80,7 +70,7 @@ def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_rese
     printed = run(tmp_path / "program", stdin="\n".join(" ".join(map(str, line)) for line in lines))
     found = [list(map(int, line.split())) for line in printed.splitlines()]
     assert found == expected
-    assert {row.count(UNSEEN_SCORE) for row in found} == set(range(7))
+    assert {row.count(UNSEEN_SCORE) for row in found} == set(range(6))
     assert [row[-1] for row in found[-30:]] == y[120:].tolist()
 
 
@@ -93,7 +83,22 @@ def test_beta_halving_and_clearing(taught):
     reference.halve()
     assert (firmware.predict(CODES), firmware.count(2)) == (results(reference, CODES), 2)
     firmware.do("clear")
-    assert firmware.predict(CODES[:1]) == [[UNSEEN_SCORE] * 3 + [0]]
+    assert [firmware.count(label) for label in range(3)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("rule", ["gibbs", "margin"])
+def test_an_empty_core_gives_no_class(machine_firmware, rule, classes):
+    firmware, label = machine_firmware.power_on(), c_uint32(99)
+    assert firmware.call("predict", np.zeros(40, np.uint8), byref(label), None) == "EMPTY"
+    reference = configured(firmware, MACHINE, replace(SMALL, rule=rule, classes=classes))
+    firmware.do("start_prediction", CODES[0])
+    assert (firmware.call("finish_prediction", byref(label), None), label.value) == ("EMPTY", 99)
+    firmware.learn(CODES[:1], [classes - 1])
+    reference.learn(CODES[:1], [classes - 1])
+    assert firmware.predict(CODES[:2]) == results(reference, CODES[:2])
+    firmware.do("clear")
+    assert firmware.call("predict", CODES[0], byref(label), None) == "EMPTY"
 
 
 def test_the_margin_rule_goes_on_after_a_restore_between_snapshots(taught):
@@ -118,12 +123,17 @@ def test_the_margin_rule_goes_on_after_a_restore_between_snapshots(taught):
     assert firmware.call("snapshot") == "UNSUITED"
 
 
-def test_a_blob_is_as_documented(taught):
+@pytest.mark.parametrize("has_ranges", [False, True])
+def test_a_blob_is_as_documented(taught, has_ranges):
     firmware, reference = taught
     tallies = reference.read_tallies()
     numbers = np.column_stack([tallies.counts, tallies.fires]).ravel().tolist()
-    body = b"BBIG" + struct.pack("<16IB", 1, 0, 0xFFFFFFFF, 33, 3, 21, 3, 606208, 0, 0, 512, 0, 0, 0, 0, 0, 0)
+    settings = [0xFFFFFFFF, 33, 3, 21, 3, 606208, 0, 0, 512, 0, 0, 0, 0, 0]
+    body = b"BBIG" + struct.pack("<2H15IB", 2, has_ranges, 0, *settings, 0)
     body += b"".join(number.to_bytes(3, "little") for number in numbers)
+    if has_ranges:
+        firmware.use_ranges([-2] * 40, [0x01020304] * 40)
+        body += b"\xfe\xff\xff\xff\x04\x03\x02\x01" * 33
     assert firmware.save() == body + struct.pack("<I", zlib.crc32(body))
 
 
@@ -139,7 +149,7 @@ def test_a_damaged_or_foreign_blob_changes_nothing(taught, camera_firmware):
 
     flipped = [blob[:at] + bytes([blob[at] ^ 1 << at % 8]) + blob[at + 1 :] for at in range(len(blob))]
     cut = [blob[:length] for length in range(len(blob))]
-    later_format, other_encoder, too_many_features, with_filters = map(with_word, (1, 2, 4, 16), (2, 1, 41, 16))
+    later_format, other_encoder, too_many_features, with_filters = map(with_word, (1, 2, 4, 16), (3, 1, 41, 16))
     foreign = [later_format, other_encoder, too_many_features, with_filters, camera_firmware.power_on().save()]
     assert {firmware.restore(bad) for bad in [*flipped, *cut, *foreign, bytes(999), b"\xff" * 999]} == {"BAD_BLOB"}
     assert firmware.predict(CODES) == results(reference, CODES)
@@ -212,13 +222,6 @@ def test_opening_drops_what_a_restarted_program_left_behind(taught, beats):
     assert (firmware.predict(CODES), firmware.raw("take_errors")) == (results(reference, CODES), 0)
 
 
-def test_a_reset_is_noticed(taught):
-    firmware, _ = taught
-    firmware.board.board_reset_core()
-    assert firmware.call("learn", CODES[0], 0) == firmware.call("clear") == "NOT_OPEN"
-    assert firmware.open() == "OK" and firmware.device.settings.features == 40
-
-
 def test_a_reset_while_saving_gives_no_blob(taught):
     firmware, _ = taught
     firmware.refusals_expected, tallies_read = True, []
@@ -278,15 +281,22 @@ def test_with_the_streams_in_use_it_still_saves(taught):
     assert firmware.save() == blob
 
 
-def test_quantising_takes_any_range(taught):
+@pytest.mark.parametrize("call", ["save", "restore"])
+def test_a_sample_that_slips_into_a_copy_is_noticed(taught, call):
     firmware, _ = taught
-    low, high = np.iinfo(np.int32).min, np.iinfo(np.int32).max
-    cases = [(low, high, low, 0), (low, high, -1, 3), (low, high, 0, 4), (low, high, high, 7), (0, 7, 5, 5)]
-    cases += [(0, 79, 9, 0), (0, 79, 10, 1), (0, 79, low, 0), (0, 79, high, 7), (high, high, high, 0), (5, 5, 6, 7)]
-    lows, highs, values, expected = np.array(cases * 3, np.int32).T.copy()
-    codes = np.zeros(33, np.uint8)
-    firmware.raw("quantise", values, lows, highs, codes)
-    assert codes.tolist() == expected.tolist()
+    blob = np.frombuffer(firmware.save(), np.uint8).copy()
+
+    def write(context, offset, value):
+        firmware.board.board_write(None, offset, value)
+        if (offset, value) == (Register.CURSOR_CLASS.address, 2):
+            # As from the stream, while the CPU serves an interrupt.
+            *beats, last = sample_frames(SMALL, Opcode.LEARN, CODES[:1], 0)[0]
+            for register, beat in [*((Register.SEND, beat) for beat in beats), (Register.SEND_LAST, last)]:
+                firmware.write(register, beat)
+                firmware.board.board_idle(500)
+
+    assert firmware.open(write=write) == "OK"
+    assert firmware.call(call, blob, c_size_t(len(blob))) == "FAULT"
 
 
 def test_a_built_in_model_predicts_learns_on_and_outlasts_a_reset(camera_firmware):
@@ -323,11 +333,16 @@ def test_a_convolutional_core_finds_its_thresholds_and_learns(camera_firmware):
     ]:
         assert firmware.call("configure", byref(CSettings.of(CAMERA, settings, **change))) == "BAD_ARGUMENT", change
     reference = configured(firmware, CAMERA, settings)
+    blob = np.zeros(9999, np.uint8)
     for _ in range(THRESHOLD_BITS):
         for image in IMAGES:
             firmware.do("survey", image)
+        # The survey is in class 0's tallies, which the bisection clears.
+        for call in [("learn", image, 1), ("predict", image, byref(c_uint32()), None), ("save", blob, c_size_t(9999))]:
+            assert firmware.call(*call) == "UNSUITED"
         firmware.do("bisect")
     assert firmware.call("survey", IMAGES[0]) == firmware.call("bisect") == "UNSUITED"
+    assert firmware.restore(firmware.save()) == "OK"
     firmware.learn(IMAGES, np.arange(6) % 2)
     reference.calibrate(IMAGES)
     reference.learn(IMAGES, np.arange(6) % 2)

@@ -12,13 +12,15 @@ from gibbs_hw.export.c_driver import driver_header, driver_source
 from gibbs_hw.export.c_model import model_tag
 from gibbs_ref import Model, Settings, Tallies
 from gibbs_ref.data import Columns
-from gibbs_ref.encoders import Quantiser, fit_encoder
+from gibbs_ref.encoders import Quantiser, fit_encoder, with_bias
 from gibbs_ref.labels import Labels
-from soc.firmware import compiled_driver, encoded
+from gibbs_ref.outline import Outline
+from soc.firmware import compiled_driver, encoded, pointer
 from soc.models import CAMERA, SENSOR, camera_model, readings, sensor_model
 from soc.tools import RISCV, STRICT_C, need_programs, run
 
 LOW, HIGH = -(1 << 31), (1 << 31) - 1
+FLOAT_MAX = float(np.finfo(np.float32).max)
 
 
 def write_driver(folder, core, model=None, name="gibbs_core"):
@@ -120,6 +122,10 @@ def _extreme():
         [HIGH - 1, HIGH - 0.5, HIGH],
         [HIGH + 0.5, HIGH + 1, 1e300],
         [-1e-300, -0.0, 1e-300],
+        [-1e300, -FLOAT_MAX * (1 + 1e-9), -FLOAT_MAX],
+        [FLOAT_MAX * (1 - 1e-9), FLOAT_MAX, FLOAT_MAX * (1 + 1e-9)],
+        [-(2.0**-149), 2.0**-150, 2.0**-126 * (1 - 1e-9)],
+        [-0.1, 0.1, 2.0**24 + 1],
         [-2.5, np.nextafter(7, 0), np.nextafter(7, 8)],
     ]
     return Quantiser("planes", 2, np.arange(len(cuts)) % 2, np.array(cuts))
@@ -135,6 +141,47 @@ def test_the_encoder_gives_pythons_codes_on_both_sides_of_every_cut(kind, planes
     values = np.unique(np.append(near, [LOW, HIGH]).clip(LOW, HIGH)).astype(np.int32)
     samples = np.column_stack([np.roll(values, column) for column in range(model.encoder.columns)])
     assert np.array_equal(encoded(compiled_driver(tmp_path), samples, model.settings.features), model.encode(samples))
+
+
+@pytest.mark.parametrize(("kind", "planes"), [("planes", 8), ("thermometer", 1), ("threshold", 1), ("extreme", 2)])
+def test_the_float_encoder_gives_pythons_codes_on_both_sides_of_every_cut(kind, planes, tmp_path):
+    x = readings((6,), 3, 90)[0] * np.array([1, 1e-3, 3e35, 0, 1e-43, 1e-9])
+    model = _with(_extreme() if kind == "extreme" else fit_encoder(kind, x, planes=planes))
+    write_driver(tmp_path, PRESETS["small"].resized(max_planes=8), model)
+    cuts = np.append(model.encoder.cuts, [-0.0, 0.0, -np.inf, np.inf]).clip(-FLOAT_MAX, FLOAT_MAX).astype(np.float32)
+    near = [np.nextafter(cuts, np.float32(limit)) for limit in (-FLOAT_MAX, FLOAT_MAX)]
+    anywhere = np.random.default_rng(0).integers(1 << 32, size=2000, dtype=np.uint32).view(np.float32)
+    values = np.concatenate([cuts, *near, anywhere[np.isfinite(anywhere)]])
+    samples = np.column_stack([np.roll(values, column) for column in range(model.encoder.columns)])
+    found = encoded(compiled_driver(tmp_path), samples, model.settings.features)
+    assert np.array_equal(found, model.encode(samples))
+    assert np.array_equal(found, model.encode(samples.astype(np.float64)))
+
+
+def test_a_reading_that_is_not_finite_gives_no_codes(tmp_path):
+    write_driver(tmp_path, SENSOR, sensor_model())
+    driver, codes, bad_argument = compiled_driver(tmp_path), np.full(5, 0xAA, np.uint8), 1
+    for value in (np.nan, -np.nan, np.inf, -np.inf):
+        sample = np.array([0, 0, 0, 0, value], np.float32)
+        assert driver.gibbs_core_encode_float(pointer(sample), pointer(codes)) == bad_argument
+    assert set(codes) == {0xAA}
+    assert driver.gibbs_core_encode_float(pointer(np.full(5, -FLOAT_MAX, np.float32)), pointer(codes)) == 0
+
+
+@pytest.mark.parametrize(
+    ("scale", "recorded", "takes_integers"),
+    [(1e-4, True, False), (1.0, True, True), (1e-4, False, True), (2.0**40, True, False)],
+    ids=["fractions", "whole", "not recorded", "too large"],
+)
+def test_only_a_model_whose_readings_may_be_integers_has_their_encoder(scale, recorded, takes_integers, tmp_path):
+    x = np.abs(readings((5,), 3, 30)[0]) * scale
+    encoder = with_bias(fit_encoder("threshold", x), 6)
+    model = replace(_with(encoder), outline=Outline.of(x) if recorded else None)
+    write_driver(tmp_path, SENSOR, model)
+    driver, header = compiled_driver(tmp_path), (tmp_path / "gibbs_core.h").read_text()
+    assert hasattr(driver, "gibbs_core_encode") == ("gibbs_core_encode(" in header) == takes_integers
+    codes = encoded(driver, x.astype(np.float32), 6)
+    assert np.array_equal(codes, model.encode(x)) and len(np.unique(codes, axis=0)) > 3
 
 
 def test_names_stay_text(tmp_path):
@@ -160,3 +207,13 @@ def test_the_tag_follows_the_encoder_and_labels_but_not_what_is_learned():
     ]
     assert len(set(map(model_tag, [None, model, *others]))) == 4
     assert model_tag(replace(model, tallies=Tallies.zeros(model.settings))) == model_tag(model)
+
+
+def test_the_tag_tells_apart_cuts_with_the_same_floor_and_columns_with_the_same_cuts():
+    model = _with(Quantiser("threshold", 2, np.arange(2), np.array([[0.25], [0.5]])))
+    others = [
+        replace(model, encoder=replace(model.encoder, cuts=np.array([[0.75], [0.5]]))),
+        *(replace(model, columns=Columns(names=("a",), categories=(texts,))) for texts in [("b", "c"), ("c", "d")]),
+    ]
+    assert len(set(map(model_tag, [model, *others]))) == 4
+    assert model_tag(replace(model, outline=Outline.of(np.eye(2) / 2))) == model_tag(model)

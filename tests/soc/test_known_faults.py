@@ -11,27 +11,42 @@ from gibbs_hw.frames import Opcode, sample_frames
 from gibbs_hw.registers import Register, Status
 from gibbs_ref import Learner, Settings
 from lockstep import loaded_reference
-from soc.firmware import CSettings, Firmware, results
+from soc.firmware import CSettings, results
 from soc.models import CAMERA, MACHINE, camera_model, readings
 from soc.tools import EXAMPLES, need_programs, python
 
 SMALL = Settings(features=33, planes=2, perceptrons=21, classes=3, seed=4)
 
 
-@pytest.fixture(scope="module")
-def machine(machine_folder):
-    return Firmware(machine_folder)
+@pytest.fixture
+def machine(machine_firmware):
+    return machine_firmware
 
 
-@pytest.fixture(scope="module")
-def camera(camera_folder):
-    return Firmware(camera_folder)
+@pytest.fixture
+def camera(camera_firmware):
+    return camera_firmware
 
 
 def post(firmware, beats, *, ends_frame):
     for number, beat in enumerate(beats, start=1):
         assert any(not firmware.read(Register.STATUS) & Status.SENDING for _ in range(10_000))
         firmware.write(Register.SEND_LAST if ends_frame and number == len(beats) else Register.SEND, beat)
+
+
+def state(firmware):
+    """All that a blob holds, even of a core that is too empty to save."""
+    settings = firmware.device.settings
+    words = [firmware.count(label) for label in range(settings.classes)]
+    for register, count in [
+        (Register.SNAPSHOTS, 1),
+        (Register.THRESHOLD, settings.filters),
+        (Register.TALLY, settings.classes * settings.perceptrons),
+    ]:
+        firmware.write(Register.CURSOR_CLASS, 0)
+        firmware.write(Register.CURSOR_PERCEPTRON, 0)
+        words += [firmware.read(register) for _ in range(count)]
+    return bytes(settings), *words
 
 
 def reset_and_open(firmware):
@@ -66,7 +81,7 @@ def test_the_driver_counts_past_a_byte_and_past_two(machine, rule):
 
 @pytest.mark.parametrize("rule", ["gibbs", "margin"])
 def test_a_reset_at_any_stage_of_learning_gives_a_new_core(machine, rule):
-    new = machine.power_on().save()
+    new = state(machine.power_on())
     frame = sample_frames(SMALL, Opcode.LEARN, np.full((1, 33), 2, np.uint8), 1)[0]
     codes = np.random.default_rng(0).integers(16, size=(2, 40), dtype=np.uint8)
     reference = loaded_reference(Settings(features=40, perceptrons=256, classes=6))
@@ -79,7 +94,7 @@ def test_a_reset_at_any_stage_of_learning_gives_a_new_core(machine, rule):
         machine.board.board_idle(cycles)
         busy.append(machine.read(Register.STATUS) & Status.BUSY)
         reset_and_open(machine)
-        assert machine.save() == new, (beats, cycles)
+        assert state(machine) == new, (beats, cycles)
         machine.learn(codes, [0, 1])
         assert (machine.predict(codes[:1]), machine.raw("take_errors")) == (results(reference, codes[:1]), 0)
     assert busy[len(frame)] and not busy[-1], "the resets must span the whole update"
@@ -91,17 +106,17 @@ def test_a_reset_leaves_a_built_in_model_whole_or_empty(camera):
     codes = model.encode(readings((5, 33), 3, 1)[0])
     wrong_class = (Learner(model).engine.predict(codes).classes[0] + 1) % 3
     frame = sample_frames(model.settings, Opcode.LEARN, codes, wrong_class)[0]
-    outcomes = {camera.power_on().save(): "old"}
+    outcomes = {state(camera.power_on()): "old"}
     camera.learn(codes, [wrong_class])
-    outcomes[camera.save()] = "new"
+    outcomes[state(camera)] = "new"
     camera.do("configure", byref(CSettings.of(CAMERA, model.settings)))
-    outcomes[camera.save()] = "empty"
+    outcomes[state(camera)] = "empty"
 
     def outcome(beats, cycles):
         post(camera.power_on(), frame[:beats], ends_frame=beats == len(frame))
         camera.board.board_idle(cycles)
         reset_and_open(camera)
-        return outcomes.get(camera.save(), "damaged")
+        return outcomes.get(state(camera), "damaged")
 
     assert {outcome(beats, 9) for beats in range(1, len(frame))} == {"old"}
     seen = {cycles: outcome(len(frame), cycles) for cycles in range(0, 1200, 25)}

@@ -54,6 +54,7 @@ def driver_source(name: str, model: Model | None) -> str:
         name,
         identity=f"0x{IDENTITY:08x}",
         version=INTERFACE_VERSION,
+        format_1_tag=f"0x{model_tag(model, blob_format=1):08x}",
         tag=f"0x{model_tag(model):08x}",
         label_shift=LABEL_SHIFT,
         min_classes=spec.MIN_CLASSES,

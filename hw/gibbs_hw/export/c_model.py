@@ -3,21 +3,30 @@
 import json
 import zlib
 
+import numpy as np
+
 from gibbs_ref import Model
 from gibbs_ref.encoders import Quantiser
 
-from .c_text import c_integers, c_strings
+from .c_text import INT32_MAX, INT32_MIN, c_integers, c_strings
+from .float_encoder import float_cuts
 from .integer_encoder import IntegerEncoder
 from .template import describe_model, filled
 
 
-def model_tag(model: Model | None) -> int:
-    """Stands for what codes and class numbers mean, so that a saved model is never used with another encoder."""
+def model_tag(model: Model | None, blob_format: int = 2) -> int:
+    """Stands for what codes and class numbers mean, so that a saved model is never used with another encoder.
+
+    Blobs hold it, so what it covers can only change with their format. Format 1 has only the cuts' floors.
+    """
     if model is None:
         return 0
-    encoder, labels = _encoder(model), model.labels
+    encoder, labels = IntegerEncoder.of(_quantiser(model)), model.labels
     tables = [table.tolist() for table in (encoder.sources, encoder.least, encoder.cuts)]
-    return zlib.crc32(json.dumps([tables, labels.names, labels.positive], default=str).encode()) or 1
+    meaning: list[object] = [tables, labels.names, labels.positive]
+    if blob_format > 1:
+        meaning += [float_cuts(_quantiser(model)).tolist(), _readings(model)]
+    return zlib.crc32(json.dumps(meaning, default=str).encode()) or 1
 
 
 def model_declarations(name: str, model: Model) -> str:
@@ -25,14 +34,15 @@ def model_declarations(name: str, model: Model) -> str:
         "model.h",
         name,
         model=describe_model(model),
-        readings=_encoder(model).readings,
+        readings=model.encoder.columns,
         features=model.settings.features,
         classes=model.settings.classes,
+        integer_encoder=filled("integer_encoder.h", name) if _takes_integers(model) else "",
     )
 
 
 def model_definitions(name: str, model: Model) -> str:
-    encoder, settings = _encoder(model), model.settings
+    quantiser, settings = _quantiser(model), model.settings
     values = {key: int(getattr(settings, key)) for key in ("seed", "features", "planes", "perceptrons", "classes")}
     values |= {"beta": settings.beta_code, "balanced": int(settings.balanced)}
     values |= {"rule": int(settings.margin_rule), "margin": settings.margin_code}
@@ -47,16 +57,31 @@ def model_definitions(name: str, model: Model) -> str:
         positive_labels=c_strings([*map(str, model.labels.positive or ()), None]),
         columns=c_strings(columns),
         categories=c_strings(categories),
-        levels=encoder.cuts.shape[1],
-        sources=c_integers(encoder.sources.tolist()),
-        least=c_integers(encoder.least.tolist()),
-        cuts="\n".join(map(c_integers, encoder.cuts.tolist())),
+        levels=quantiser.cuts.shape[1],
+        sources=c_integers(quantiser.sources.tolist()),
+        float_cuts="\n".join(map(c_integers, float_cuts(quantiser).tolist())),
+        integer_encoder=_integer_encoder(name, quantiser) if _takes_integers(model) else "",
     )
 
 
-def _encoder(model: Model) -> IntegerEncoder:
+def _integer_encoder(name: str, quantiser: Quantiser) -> str:
+    encoder = IntegerEncoder.of(quantiser)
+    cuts = "\n".join(map(c_integers, encoder.cuts.tolist()))
+    return filled("integer_encoder.c", name, least=c_integers(encoder.least.tolist()), cuts=cuts)
+
+
+def _takes_integers(model: Model) -> bool:
+    """Whether an int32_t can hold the readings. It may, if the model does not record what it learned from."""
+    if not model.whole_numbers:
+        return model.whole_numbers is None
+    cuts = _quantiser(model).cuts
+    within_reach = ((cuts >= INT32_MIN) & (cuts <= INT32_MAX)).any(axis=1)
+    return bool((within_reach | np.isinf(cuts).all(axis=1)).all())
+
+
+def _quantiser(model: Model) -> Quantiser:
     assert isinstance(model.encoder, Quantiser)  # no core holds a float model
-    return IntegerEncoder.of(model.encoder)
+    return model.encoder
 
 
 def _readings(model: Model) -> list[tuple[str | None, str | None]]:

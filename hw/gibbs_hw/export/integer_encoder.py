@@ -15,7 +15,6 @@ from .c_text import INT32_MAX, INT32_MIN
 class IntegerEncoder:
     """The code of feature j is `least[j]`, and one more for each of `cuts[j]` below reading `sources[j]`."""
 
-    readings: int
     sources: NDArray[np.int64]
     least: NDArray[np.int64]
     cuts: NDArray[np.int64]
@@ -26,4 +25,4 @@ class IntegerEncoder:
         # stands for the cuts above all readings, and for those below all, which `least` counts.
         floors = np.floor(quantiser.cuts)
         cuts = np.where((floors >= INT32_MIN) & (floors <= INT32_MAX), floors, INT32_MAX).astype(np.int64)
-        return cls(quantiser.columns, quantiser.sources, (floors < INT32_MIN).sum(axis=1), cuts)
+        return cls(quantiser.sources, (floors < INT32_MIN).sum(axis=1), cuts)

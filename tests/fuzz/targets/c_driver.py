@@ -66,11 +66,14 @@ def sound_fields(random, core):
     return fields | sizes | {"height": 5, "width": 6, "patch": 3, "grid": grid, "filters": 16}
 
 
-def blob_body(fields):
+def blob_body(random, fields):
     """As long as the fields say, unless they ask for far too much."""
-    filters, classes, perceptrons = (min(fields[name], 70) for name in ("filters", "classes", "perceptrons"))
-    head = _HEAD.pack(IDENTITY, 1, 0, *fields.values(), 0)
-    return head + b"\4" * filters + (b"\x09\0\0" + b"\3\0\0" * perceptrons) * classes
+    sizes = ("features", "filters", "classes", "perceptrons")
+    features, filters, classes, perceptrons = (min(fields[name], 70) for name in sizes)
+    blob_format, has_ranges = random.choice([(1, 0), (2, 0), (2, 1)])
+    head = _HEAD.pack(IDENTITY, blob_format | has_ranges << 16, 0, *fields.values(), 0)
+    ranges = struct.pack("<2i", -5, 5) * features * has_ranges
+    return head + b"\4" * filters + (b"\x09\0\0" + b"\3\0\0" * perceptrons) * classes + ranges
 
 
 def sealed(body):
@@ -86,7 +89,7 @@ def _make_blob(random):
     fields, chance = sound_fields(random, CORES[core]), random.random()
     if chance < 0.4:
         fields |= {random.choice(list(fields)): word(random) for _ in some(random)}
-    body = bytearray(blob_body(fields))
+    body = bytearray(blob_body(random, fields))
     if 0.4 <= chance < 0.75:
         body[random.randrange(_HEAD.size - 1, random.choice([_HEAD.size + 4, len(body)]))] = word(random) & 0xFF
     blob = sealed(mutated(random, body) if 0.75 <= chance < 0.9 else body)
@@ -96,7 +99,7 @@ def _make_blob(random):
 def _make_device(random):
     core = random.choice(list(CORES))
     lies = [[random.choice(list(Register)).address, word(random)] for _ in some(random)]
-    return input_files(core, sealed(blob_body(sound_fields(random, CORES[core]))), lies)
+    return input_files(core, sealed(blob_body(random, sound_fields(random, CORES[core]))), lies)
 
 
 def run_driver(folder):

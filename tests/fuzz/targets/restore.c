@@ -36,14 +36,16 @@ static void write_register(void *context, uint32_t offset, uint32_t value)
 }
 
 /* As a program with no heap would size them: for the most that the core holds. */
-static void use(gibbs_core_device_t *device)
+static void use(gibbs_core_device_t *device, int ranges)
 {
     const size_t capacity = GIBBS_CORE_BLOB_BYTES(GIBBS_CORE_MAX_CLASSES, GIBBS_CORE_MAX_PERCEPTRONS,
-                                                  GIBBS_CORE_MAX_PERCEPTRONS);
+                                                  GIBBS_CORE_MAX_PERCEPTRONS) +
+                            GIBBS_CORE_RANGE_BYTES(GIBBS_CORE_MAX_FEATURES);
     uint8_t *codes = calloc(GIBBS_CORE_MAX_FEATURES, 1), *blob = malloc(capacity);
     int32_t *scores = calloc(GIBBS_CORE_MAX_CLASSES, 4), *readings = calloc(GIBBS_CORE_MAX_FEATURES, 4);
     uint32_t label = 0;
-    gibbs_core_quantise(device, readings, readings, readings, codes);
+    if (ranges)
+        printf("quantise %d\n", gibbs_core_quantise(device, readings, codes));
     printf("learn %d\n", gibbs_core_learn(device, codes, 1));
     beats_waiting = registers[GIBBS_CORE_REG_CLASSES] + 1;
     printf("predict %d\n", gibbs_core_predict(device, codes, &label, scores));
@@ -64,10 +66,18 @@ int main(int count, char **arguments)
 
     gibbs_core_device_t device;
     printf("open %d\n", gibbs_core_open(&device, read_register, write_register, NULL));
-    use(&device);
+    /* As a program would that knows whether its blobs have ranges. */
+    const int ranges = size > 6 && blob[6];
+    if (ranges) {
+        int32_t *low = calloc(GIBBS_CORE_MAX_FEATURES, 4), *high = calloc(GIBBS_CORE_MAX_FEATURES, 4);
+        high[0] = 1;
+        printf("use_ranges %d\n", gibbs_core_use_ranges(&device, low, high, GIBBS_CORE_MAX_FEATURES));
+    }
+    registers[GIBBS_CORE_REG_COUNT] = 1; /* An empty core is not saved. */
+    use(&device, ranges);
     writes = 0;
     printf("restore %d\n", gibbs_core_restore(&device, blob, size));
     printf("writes %u\n", writes);
-    use(&device);
+    use(&device, ranges);
     return 0;
 }

@@ -57,6 +57,11 @@ static int within(uint32_t value, uint32_t low, uint32_t high)
     return value >= low && value <= high;
 }
 
+static int32_t as_signed(uint32_t word)
+{
+    return word <= INT32_MAX ? (int32_t)word : -(int32_t)~word - 1;
+}
+
 /* ---- Registers */
 
 static uint32_t get(const gibbs_core_device_t *device, uint32_t offset)
@@ -76,19 +81,28 @@ static gibbs_core_status_t give_up(gibbs_core_device_t *device, gibbs_core_statu
     return reason;
 }
 
-/* A reset closes the mailbox, which is how the driver learns of it. */
+static int was_reset(const gibbs_core_device_t *device)
+{
+    return (get(device, GIBBS_CORE_REG_STATUS) & GIBBS_CORE_STATUS_RESET) != 0;
+}
+
+/* A call that succeeds does this last, so that it vouches for all that the call has read and written. */
 static gibbs_core_status_t still_usable(gibbs_core_device_t *device)
 {
-    if (device->is_open && get(device, GIBBS_CORE_REG_MAILBOX) == device->uses_mailbox)
+    if (device->is_open && get(device, GIBBS_CORE_REG_MAILBOX) == device->uses_mailbox && !was_reset(device))
         return GIBBS_CORE_OK;
     return give_up(device, GIBBS_CORE_NOT_OPEN);
 }
 
 static gibbs_core_status_t await(gibbs_core_device_t *device, uint32_t mask, uint32_t wanted)
 {
-    for (uint32_t polls = 0; polls < device->poll_limit; polls++)
-        if ((get(device, GIBBS_CORE_REG_STATUS) & mask) == wanted)
+    for (uint32_t polls = 0; polls < device->poll_limit; polls++) {
+        const uint32_t status = get(device, GIBBS_CORE_REG_STATUS);
+        if (status & GIBBS_CORE_STATUS_RESET)
+            return give_up(device, GIBBS_CORE_NOT_OPEN);
+        if ((status & mask) == wanted)
             return GIBBS_CORE_OK;
+    }
     TRY(still_usable(device));
     return give_up(device, GIBBS_CORE_TIMED_OUT);
 }
@@ -101,7 +115,8 @@ static gibbs_core_status_t await_idle(gibbs_core_device_t *device)
 /* Moves the core's errors to the device, so that each is blamed on one call only. Returns the new ones. */
 static uint32_t collect_errors(gibbs_core_device_t *device)
 {
-    const uint32_t errors = get(device, GIBBS_CORE_REG_ERRORS);
+    /* A read that a reset cuts short may give any bits, and only opening may acknowledge the reset. */
+    const uint32_t errors = get(device, GIBBS_CORE_REG_ERRORS) & ~GIBBS_CORE_ERROR_RESET;
     if (errors)
         set(device, GIBBS_CORE_REG_ERRORS, errors);
     device->errors |= errors;
@@ -125,8 +140,9 @@ static gibbs_core_status_t begin_idle(gibbs_core_device_t *device)
 
 static gibbs_core_status_t end(gibbs_core_device_t *device)
 {
+    const uint32_t errors = collect_errors(device);
     TRY(still_usable(device));
-    switch (collect_errors(device)) {
+    switch (errors) {
     case 0:
         return GIBBS_CORE_OK;
     case GIBBS_CORE_ERROR_OVERFLOW:
@@ -161,14 +177,15 @@ static void point_at(const gibbs_core_device_t *device, uint32_t label)
 uint32_t gibbs_core_take_errors(gibbs_core_device_t *device)
 {
     collect_errors(device);
-    const uint32_t errors = device->errors;
+    const uint32_t errors = device->errors | (was_reset(device) ? GIBBS_CORE_ERROR_RESET : 0);
     device->errors = 0;
     return errors;
 }
 
-void gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes)
+gibbs_core_status_t gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes)
 {
     set(device, GIBBS_CORE_REG_INTERRUPTS, causes & (GIBBS_CORE_INTERRUPT_RESULT | GIBBS_CORE_INTERRUPT_ERROR));
+    return was_reset(device) ? GIBBS_CORE_NOT_OPEN : GIBBS_CORE_OK;
 }
 
 /* ---- Opening */
@@ -206,6 +223,8 @@ static gibbs_core_status_t drop_results_while(gibbs_core_device_t *device, uint3
 {
     for (uint32_t polls = 0; polls < device->poll_limit; polls++) {
         const uint32_t status = get(device, GIBBS_CORE_REG_STATUS);
+        if (status & GIBBS_CORE_STATUS_RESET)
+            return GIBBS_CORE_NOT_OPEN;
         if (status & GIBBS_CORE_STATUS_RECEIVED)
             get(device, GIBBS_CORE_REG_RECEIVE);
         else if (!(status & mask))
@@ -236,8 +255,14 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
     device->context = context;
     device->poll_limit = GIBBS_CORE_LONGEST_WAIT;
     device->is_open = device->results_under_way = device->errors = 0;
+    device->was_set_up = device->bisections_left = 0;
+    device->low = device->high = NULL;
+    device->range_capacity = device->ranges_digest = device->ranges_are_fixed = 0;
     device->uses_mailbox = 1;
     const int is_ours = is_our_core(device);
+    /* Before the settings are read, so that a reset from here on is noticed. */
+    if (is_ours)
+        set(device, GIBBS_CORE_REG_ERRORS, GIBBS_CORE_ERROR_RESET);
 #define READ(field, offset, present) device->settings.field = is_ours && (present) ? get(device, offset) : 0;
     EACH_SETTING(READ)
     if (!is_ours || !within_capacity(&device->settings)) {
@@ -321,6 +346,8 @@ gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibb
     EACH_SETTING(WRITE)
     set(device, GIBBS_CORE_REG_COMMAND, GIBBS_CORE_COMMAND_CONFIGURE);
     copy_settings(&device->settings, &usable);
+    device->was_set_up = 1;
+    device->ranges_are_fixed = device->bisections_left = 0;
     return end_idle(device);
 }
 
@@ -334,11 +361,55 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
     return end(device);
 }
 
-void gibbs_core_quantise(const gibbs_core_device_t *device, const int32_t *readings, const int32_t *low,
-                         const int32_t *high, uint8_t *codes)
+/* ---- Ranges */
+
+/* A xorshift: far quicker than the CRC, and no change of a single number escapes it. */
+static uint32_t digest_with(uint32_t digest, int32_t number)
 {
+    digest += (uint32_t)number;
+    digest ^= digest << 13;
+    digest ^= digest >> 17;
+    return digest ^ digest << 5;
+}
+
+/* Checks the ranges, and holds the program to them from now on. They are in its memory, where it could change them. */
+static gibbs_core_status_t fix_ranges(gibbs_core_device_t *device)
+{
+    uint32_t digest = 1, any_wide = 0;
+    if (device->range_capacity < device->settings.features)
+        return GIBBS_CORE_BAD_RANGES;
     for (uint32_t feature = 0; feature < device->settings.features; feature++) {
-        int32_t from = low[feature], to = high[feature];
+        const int32_t low = device->low[feature], high = device->high[feature];
+        if (low > high)
+            return GIBBS_CORE_BAD_RANGES;
+        any_wide |= low < high;
+        digest = digest_with(digest_with(digest, low), high);
+    }
+    /* With no wide range, the arrays were never filled. */
+    if (!any_wide || (device->ranges_are_fixed && digest != device->ranges_digest))
+        return GIBBS_CORE_BAD_RANGES;
+    device->ranges_digest = digest;
+    device->ranges_are_fixed = 1;
+    return GIBBS_CORE_OK;
+}
+
+gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity)
+{
+    TRY(still_usable(device));
+    if (!low || !high || low == high || !capacity)
+        return GIBBS_CORE_BAD_ARGUMENT;
+    device->low = low;
+    device->high = high;
+    device->range_capacity = capacity;
+    return GIBBS_CORE_OK;
+}
+
+gibbs_core_status_t gibbs_core_quantise(gibbs_core_device_t *device, const int32_t *readings, uint8_t *codes)
+{
+    TRY(still_usable(device));
+    TRY(fix_ranges(device));
+    for (uint32_t feature = 0; feature < device->settings.features; feature++) {
+        int32_t from = device->low[feature], to = device->high[feature];
         uint32_t code = 0;
         /* Halving the range for each bit needs no division, and cannot overflow. */
         for (uint32_t plane = 0; plane < device->settings.planes; plane++) {
@@ -352,6 +423,7 @@ void gibbs_core_quantise(const gibbs_core_device_t *device, const int32_t *readi
         }
         codes[feature] = (uint8_t)code;
     }
+    return GIBBS_CORE_OK;
 }
 
 /* ---- Samples */
@@ -383,7 +455,8 @@ static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opc
 {
     const gibbs_core_settings_t *settings = &device->settings;
     TRY(begin(device));
-    if (!device->uses_mailbox)
+    /* A survey counts in the tallies, and the next bisection clears them. */
+    if (!device->uses_mailbox || (device->bisections_left && opcode != GIBBS_CORE_OPCODE_SURVEY))
         return GIBBS_CORE_UNSUITED;
     if (label >= settings->classes)
         return GIBBS_CORE_BAD_ARGUMENT;
@@ -418,11 +491,6 @@ gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_
     return device->settings.rule ? teach(device, GIBBS_CORE_OPCODE_RELEARN, codes, label) : GIBBS_CORE_UNSUITED;
 }
 
-gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes)
-{
-    return CONVOLUTIONAL ? teach(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0) : GIBBS_CORE_UNSUITED;
-}
-
 gibbs_core_status_t gibbs_core_count(gibbs_core_device_t *device, uint32_t label, uint32_t *samples)
 {
     TRY(begin_idle(device));
@@ -435,7 +503,9 @@ gibbs_core_status_t gibbs_core_count(gibbs_core_device_t *device, uint32_t label
 
 gibbs_core_status_t gibbs_core_clear(gibbs_core_device_t *device)
 {
-    return run(device, GIBBS_CORE_COMMAND_CLEAR);
+    TRY(run(device, GIBBS_CORE_COMMAND_CLEAR));
+    device->was_set_up = 1;
+    return GIBBS_CORE_OK;
 }
 
 gibbs_core_status_t gibbs_core_halve(gibbs_core_device_t *device)
@@ -453,9 +523,30 @@ gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device)
     return device->settings.rule ? run(device, GIBBS_CORE_COMMAND_AVERAGE) : GIBBS_CORE_UNSUITED;
 }
 
+/* Follows how far the core is with its thresholds. Once it has them all, it finds a bisection unsuited. */
+static gibbs_core_status_t note_calibration(gibbs_core_device_t *device, gibbs_core_status_t status, uint32_t bisected)
+{
+    if (status == GIBBS_CORE_OK) {
+        if (!device->bisections_left)
+            device->bisections_left = GIBBS_CORE_BISECTIONS;
+        device->bisections_left -= bisected;
+        device->was_set_up = 1;
+    } else if (status == GIBBS_CORE_UNSUITED && bisected) {
+        device->bisections_left = 0;
+    }
+    return status;
+}
+
+gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes)
+{
+    if (!CONVOLUTIONAL)
+        return GIBBS_CORE_UNSUITED;
+    return note_calibration(device, teach(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0), 0);
+}
+
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
 {
-    return CONVOLUTIONAL ? run(device, GIBBS_CORE_COMMAND_BISECT) : GIBBS_CORE_UNSUITED;
+    return CONVOLUTIONAL ? note_calibration(device, run(device, GIBBS_CORE_COMMAND_BISECT), 1) : GIBBS_CORE_UNSUITED;
 }
 
 /* ---- Predicting */
@@ -473,13 +564,13 @@ gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, con
 
 int gibbs_core_result_ready(const gibbs_core_device_t *device)
 {
-    return (get(device, GIBBS_CORE_REG_STATUS) & GIBBS_CORE_STATUS_RECEIVED) != 0;
+    return (get(device, GIBBS_CORE_REG_STATUS) & (GIBBS_CORE_STATUS_RECEIVED | GIBBS_CORE_STATUS_RESET)) != 0;
 }
 
 gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, uint32_t *label, int32_t *scores)
 {
     const uint32_t classes = device->settings.classes;
-    uint32_t beat = 0;
+    uint32_t beat = 0, any_seen = 0;
     TRY(begin(device));
     if (!device->results_under_way)
         return GIBBS_CORE_UNSUITED;
@@ -487,14 +578,17 @@ gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, ui
         const uint32_t last = place == classes ? GIBBS_CORE_STATUS_LAST : 0;
         TRY(await(device, GIBBS_CORE_STATUS_RECEIVED | GIBBS_CORE_STATUS_LAST, GIBBS_CORE_STATUS_RECEIVED | last));
         beat = get(device, GIBBS_CORE_REG_RECEIVE);
+        any_seen |= !last && as_signed(beat) != GIBBS_CORE_UNSEEN;
         if (scores && !last)
-            scores[place] = beat <= INT32_MAX ? (int32_t)beat : -(int32_t)~beat - 1;
+            scores[place] = as_signed(beat);
     }
     device->results_under_way--;
     TRY(end(device));
     /* The caller will use it as an index. */
     if (beat >= classes)
         return give_up(device, GIBBS_CORE_FAULT);
+    if (!any_seen)
+        return GIBBS_CORE_EMPTY;
     *label = beat;
     return GIBBS_CORE_OK;
 }
@@ -512,13 +606,19 @@ gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_
 /* ---- Saving and restoring
  *
  * A blob's numbers have their lowest byte first:
- *   4 bytes each  IDENTITY, BLOB_FORMAT, the encoder's tag, and the settings
+ *   4 bytes       IDENTITY
+ *   2 bytes each  BLOB_FORMAT, and whether it has ranges
+ *   4 bytes each  the encoder's tag, and the settings
  *   1 byte        the snapshots
  *   1 byte each   the filters' thresholds
  *   3 bytes each  for each class, its count and then its tallies
+ *   4 bytes each  if it has ranges, each feature's low and high
  *   4 bytes       the CRC-32 of all before, as zlib has it */
 
-#define BLOB_FORMAT 1u
+#define BLOB_FORMAT 2u
+/* Format 1 has no ranges, and a tag that covers less of the encoder. */
+#define FORMAT_1_TAG @format_1_tag@u
+#define HALF_WORD_BYTES 2u
 #define WORD_BYTES 4u
 #define TALLY_BYTES @tally_bytes@u
 #define LEAST_BLOB_SIZE GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
@@ -557,24 +657,62 @@ static uint32_t take_number(const uint8_t **next, uint32_t bytes)
     return number;
 }
 
-static uint32_t blob_bytes(const gibbs_core_settings_t *settings)
+static uint32_t blob_bytes(const gibbs_core_settings_t *settings, uint32_t has_ranges)
 {
     const uint32_t tallies = times(settings->classes, settings->perceptrons + 1u);
-    return LEAST_BLOB_SIZE + settings->filters + times(tallies, TALLY_BYTES);
+    const uint32_t ranges = has_ranges ? GIBBS_CORE_RANGE_BYTES(settings->features) : 0;
+    return LEAST_BLOB_SIZE + settings->filters + times(tallies, TALLY_BYTES) + ranges;
 }
 
 uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device)
 {
-    return blob_bytes(&device->settings);
+    return blob_bytes(&device->settings, device->range_capacity != 0);
+}
+
+static int is_empty(const gibbs_core_device_t *device)
+{
+    for (uint32_t label = 0; label < device->settings.classes; label++) {
+        point_at(device, label);
+        if (get(device, GIBBS_CORE_REG_COUNT))
+            return 0;
+    }
+    return 1;
+}
+
+/* It moves with every sample that changes the model. */
+static uint32_t samples_taken(const gibbs_core_device_t *device)
+{
+    const uint32_t corrected = GIBBS_CORE_MARGIN_RULE ? get(device, GIBBS_CORE_REG_CORRECTED) : 0;
+    return get(device, GIBBS_CORE_REG_LEARNED) + corrected;
+}
+
+/* A sample from the stream can slip between two accesses, with no error. The copy would then mix two models. */
+static gibbs_core_status_t end_copy(gibbs_core_device_t *device, uint32_t samples_before)
+{
+    const uint32_t samples = samples_taken(device);
+    TRY(end(device));
+    return samples == samples_before ? GIBBS_CORE_OK : give_up(device, GIBBS_CORE_FAULT);
 }
 
 gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(void *sink, uint8_t byte), void *sink)
 {
     const gibbs_core_settings_t *settings = &device->settings;
+    const uint32_t has_ranges = device->range_capacity != 0;
     blob_writer writer = {put, sink, CRC_START};
     TRY(begin_idle(device));
+    if (device->bisections_left)
+        return GIBBS_CORE_UNSUITED;
+    /* A program that opens again after a reset, and tries once more, must not put an empty model over a good one. */
+    if (!device->was_set_up && is_empty(device)) {
+        TRY(end(device));
+        return GIBBS_CORE_EMPTY;
+    }
+    if (has_ranges)
+        TRY(fix_ranges(device));
+    const uint32_t samples = samples_taken(device);
     put_number(&writer, IDENTITY, WORD_BYTES);
-    put_number(&writer, BLOB_FORMAT, WORD_BYTES);
+    put_number(&writer, BLOB_FORMAT, HALF_WORD_BYTES);
+    put_number(&writer, has_ranges, HALF_WORD_BYTES);
     put_number(&writer, GIBBS_CORE_ENCODER_TAG, WORD_BYTES);
 #define PUT(field, offset, present) put_number(&writer, settings->field, WORD_BYTES);
     EACH_SETTING(PUT)
@@ -588,8 +726,12 @@ gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(
         for (uint32_t perceptron = 0; perceptron < settings->perceptrons; perceptron++)
             put_number(&writer, get(device, GIBBS_CORE_REG_TALLY), TALLY_BYTES);
     }
+    for (uint32_t feature = 0; has_ranges && feature < settings->features; feature++) {
+        put_number(&writer, (uint32_t)device->low[feature], WORD_BYTES);
+        put_number(&writer, (uint32_t)device->high[feature], WORD_BYTES);
+    }
     /* Only a model that was read without a fault gets its CRC. */
-    TRY(end(device));
+    TRY(end_copy(device, samples));
     put_number(&writer, ~writer.crc, WORD_BYTES);
     return GIBBS_CORE_OK;
 }
@@ -602,7 +744,7 @@ static void put_in_memory(void *next, uint8_t byte)
 gibbs_core_status_t gibbs_core_save(gibbs_core_device_t *device, void *blob, size_t capacity)
 {
     uint8_t *next = (uint8_t *)blob;
-    if (capacity < blob_bytes(&device->settings))
+    if (capacity < gibbs_core_blob_bytes(device))
         return GIBBS_CORE_BAD_ARGUMENT;
     return gibbs_core_save_to(device, put_in_memory, &next);
 }
@@ -622,8 +764,8 @@ static int is_counter(uint32_t tally, uint32_t snapshots)
     return (uint8_t)tally != INT8_MAX + 1u && magnitude <= times(INT8_MAX, snapshots);
 }
 
-/* Whether learning could have left these snapshots, thresholds and tallies. A right CRC does not show that. */
-static int could_be_learned(const uint8_t *next, const gibbs_core_settings_t *settings)
+/* Whether learning could have left these snapshots, thresholds, tallies and ranges. A right CRC does not show that. */
+static int could_be_learned(const uint8_t *next, const gibbs_core_settings_t *settings, uint32_t has_ranges)
 {
     const uint32_t snapshots = take_number(&next, 1);
     if (snapshots && !settings->rule)
@@ -639,23 +781,39 @@ static int could_be_learned(const uint8_t *next, const gibbs_core_settings_t *se
                 return 0;
         }
     }
-    return 1;
+    uint32_t any_wide = 0;
+    for (uint32_t feature = 0; has_ranges && feature < settings->features; feature++) {
+        const int32_t low = as_signed(take_number(&next, WORD_BYTES)), high = as_signed(take_number(&next, WORD_BYTES));
+        if (low > high)
+            return 0;
+        any_wide |= low < high;
+    }
+    return any_wide || !has_ranges;
 }
 
 gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size)
 {
     const uint8_t *next = (const uint8_t *)blob;
     gibbs_core_settings_t saved, settings;
-    if (size < LEAST_BLOB_SIZE || take_number(&next, WORD_BYTES) != IDENTITY ||
-        take_number(&next, WORD_BYTES) != BLOB_FORMAT || take_number(&next, WORD_BYTES) != GIBBS_CORE_ENCODER_TAG)
+    if (size < LEAST_BLOB_SIZE || take_number(&next, WORD_BYTES) != IDENTITY)
+        return GIBBS_CORE_BAD_BLOB;
+    const uint32_t format = take_number(&next, HALF_WORD_BYTES), has_ranges = take_number(&next, HALF_WORD_BYTES);
+    const uint32_t tag = take_number(&next, WORD_BYTES);
+    if (!(format == BLOB_FORMAT && tag == GIBBS_CORE_ENCODER_TAG && has_ranges <= 1u) &&
+        !(format == 1u && tag == FORMAT_1_TAG && !has_ranges))
         return GIBBS_CORE_BAD_BLOB;
 #define TAKE(field, offset, present) saved.field = take_number(&next, WORD_BYTES);
     EACH_SETTING(TAKE)
-    if (!complete_settings(&settings, &saved) || settings.filters != saved.filters || size < blob_bytes(&settings) ||
-        !crc_holds((const uint8_t *)blob, blob_bytes(&settings)) || !could_be_learned(next, &settings))
+    if (!complete_settings(&settings, &saved) || settings.filters != saved.filters)
         return GIBBS_CORE_BAD_BLOB;
+    const uint32_t bytes = blob_bytes(&settings, has_ranges);
+    if (size < bytes || !crc_holds((const uint8_t *)blob, bytes) || !could_be_learned(next, &settings, has_ranges))
+        return GIBBS_CORE_BAD_BLOB;
+    if (has_ranges ? device->range_capacity < settings.features : format != 1u && device->range_capacity)
+        return GIBBS_CORE_BAD_RANGES;
 
     TRY(gibbs_core_configure(device, &settings));
+    const uint32_t samples = samples_taken(device);
     point_at(device, 0);
     const uint32_t snapshots = take_number(&next, 1);
     if (settings.rule)
@@ -668,6 +826,12 @@ gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *
         for (uint32_t perceptron = 0; perceptron < settings.perceptrons; perceptron++)
             set(device, GIBBS_CORE_REG_TALLY, take_number(&next, TALLY_BYTES));
     }
-    return end(device);
+    for (uint32_t feature = 0; has_ranges && feature < settings.features; feature++) {
+        device->low[feature] = as_signed(take_number(&next, WORD_BYTES));
+        device->high[feature] = as_signed(take_number(&next, WORD_BYTES));
+    }
+    if (has_ranges)
+        TRY(fix_ranges(device));
+    return end_copy(device, samples);
 }
 @model@

@@ -1,9 +1,9 @@
 /* @mark@: the driver of a core with
  * @description@.
  *
- * Freestanding C99: no heap, no floating point, no library calls. It needs only the core's AXI4-Lite port, and does not
- * rely on seeing SLVERR. Every wait is bounded. Calls on one device must not interrupt one another, except for
- * gibbs_core_set_interrupts and gibbs_core_result_ready.
+ * Freestanding C99: no heap, no floating-point arithmetic, no library calls. It needs only the core's AXI4-Lite port,
+ * and does not rely on seeing SLVERR. Every wait is bounded. Calls on one device must not interrupt one another,
+ * except for gibbs_core_set_interrupts and gibbs_core_result_ready.
  *
  * A sample is an array of codes, one byte for each feature in use, each below 2^planes. An image goes line by line. */
 
@@ -46,7 +46,9 @@ typedef enum {
     GIBBS_CORE_WRONG_CORE,   /* There is no core at that address, or not the one that came with this driver. */
     GIBBS_CORE_NOT_OPEN,     /* Opening failed, or the core has been reset since. Open it again. */
     GIBBS_CORE_TIMED_OUT,    /* The core did not answer. Open it again. */
-    GIBBS_CORE_FAULT         /* The core reported another error: see gibbs_core_take_errors. Open it again. */
+    GIBBS_CORE_FAULT,        /* The core reported another error: see gibbs_core_take_errors. Open it again. */
+    GIBBS_CORE_EMPTY,        /* The core has learned nothing, so there is no answer and nothing to save. */
+    GIBBS_CORE_BAD_RANGES    /* The ranges are missing, too few, unusable or not the model's. Nothing was done. */
 } gibbs_core_status_t;
 
 typedef struct {
@@ -71,20 +73,21 @@ typedef struct {
     gibbs_core_read_t read;
     gibbs_core_write_t write;
     void *context;
-    uint32_t is_open, uses_mailbox, results_under_way, errors;
+    int32_t *low, *high;
+    uint32_t range_capacity, ranges_digest, ranges_are_fixed;
+    uint32_t is_open, uses_mailbox, results_under_way, errors, was_set_up, bisections_left;
 } gibbs_core_device_t;
 
 /* ---- Opening, at the start and after each reset of the core
  *
  * It keeps the core's settings and all that it has learned. It drops any frame or result that an earlier run of the
- * program left in the mailbox. */
+ * program left in the mailbox. After a reset, in every mode, calls give GIBBS_CORE_NOT_OPEN until the next opening. */
 
 gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base);
 gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
                                     void *context);
 /* Hand the frames back to the stream ports, until the next opening. Calls that send no sample still work, but pause
- * the samples first: one that arrives during a call can cause SLVERR and GIBBS_CORE_FAULT. The driver then cannot tell
- * that the core has been reset either, and would save the emptied model: open it again after each reset. */
+ * the samples first: one that arrives during a call can cause SLVERR, and the call then gives GIBBS_CORE_FAULT. */
 gibbs_core_status_t gibbs_core_use_streams(gibbs_core_device_t *device);
 
 /* ---- Settings */
@@ -96,10 +99,17 @@ gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibb
 /* Change how tallies become weights. The tallies stay. */
 gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t beta, uint32_t balanced);
 
-/* Codes from readings, with no model to give an encoder: low[j] to high[j] is cut into 2^planes equal steps.
- * Perceptrons pass through the middle of the ranges, so centre each on its feature's usual value. */
-void gibbs_core_quantise(const gibbs_core_device_t *device, const int32_t *readings, const int32_t *low,
-                         const int32_t *high, uint8_t *codes);
+/* ---- Codes from readings, with no model to give an encoder
+ *
+ * The range low[j] to high[j] of feature j is cut into 2^planes equal steps. Perceptrons pass through the middle of
+ * the ranges, so centre each on its feature's usual value.
+ *
+ * The ranges belong to the model. Saving stores them, and restoring writes them back into your arrays. Once they have
+ * been used, saved or restored, changing them gives GIBBS_CORE_BAD_RANGES, until the next configuring. */
+
+/* Lend the driver two arrays of `capacity` numbers, after each opening. They must last while the device is used. */
+gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity);
+gibbs_core_status_t gibbs_core_quantise(gibbs_core_device_t *device, const int32_t *readings, uint8_t *codes);
 
 /* ---- Learning
  *
@@ -117,46 +127,54 @@ gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_
 gibbs_core_status_t gibbs_core_snapshot(gibbs_core_device_t *device);
 gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device);
 /* A convolutional core finds its thresholds between configuring and learning. GIBBS_CORE_BISECTIONS times over,
- * survey the same unlabelled images and then bisect. */
+ * survey the same unlabelled images and then bisect. Part way through, it does not learn, predict or save. */
 gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes);
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device);
 
 /* ---- Predicting
  *
- * `scores` takes one for each class in use, or is NULL. Before anything is learned, the label is 0. */
+ * `scores` takes one for each class in use, or is NULL. Before anything is learned, the status is GIBBS_CORE_EMPTY. */
 
 gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
                                        int32_t *scores);
 /* The same in two halves, for use with irq. Up to GIBBS_CORE_MAX_RESULTS may be under way; they finish in order. */
 gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes);
+/* Whether finishing has no result to wait for: one is there, or the core has been reset. */
 int gibbs_core_result_ready(const gibbs_core_device_t *device);
 gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, uint32_t *label, int32_t *scores);
 
 /* ---- Saving and restoring
  *
- * A blob has the settings, all that is learned, and a CRC-32. It needs no alignment, and is the same on every CPU.
- * Any core that is large enough takes it, if its driver has the same GIBBS_CORE_ENCODER_TAG. */
+ * A blob has the settings, all that is learned, the ranges if any are in use, and a CRC-32. It needs no alignment, and
+ * is the same on every CPU. Any large enough core takes it, if its driver has the same GIBBS_CORE_ENCODER_TAG. */
 
 /* Stands for the built-in model's encoder and labels. 0 if there is none. */
 #define GIBBS_CORE_ENCODER_TAG @tag@u
 /* `filters` is 0 in a dense core. */
 #define GIBBS_CORE_BLOB_BYTES(classes, perceptrons, filters) (73u + 3u * (classes) * ((perceptrons) + 1u) + (filters))
+/* Add this for a model with ranges. */
+#define GIBBS_CORE_RANGE_BYTES(features) (8u * (features))
 
-/* For the settings in use. */
+/* For the settings and ranges in use. */
 uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device);
+/* A core that has been empty since it was opened, as after a reset, gives GIBBS_CORE_EMPTY. A call that fails part
+ * way leaves half a blob, so do not save straight over your only copy. */
 gibbs_core_status_t gibbs_core_save(gibbs_core_device_t *device, void *blob, size_t capacity);
 /* The same with no buffer: `put` takes each byte in turn. If the call fails, they are not a blob that restores. */
 gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(void *sink, uint8_t byte), void *sink);
-/* `size` may be more than the blob's own. The whole blob is checked before the core is touched. */
+/* `size` may be more than the blob's own. The whole blob is checked before the core is touched. Call
+ * gibbs_core_use_ranges first if the blob has ranges, and not if it has none. A blob of format 1 does not say, and
+ * leaves your ranges as they are. */
 gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size);
 
 /* ---- Errors and interrupts */
 
-/* The GIBBS_CORE_ERROR_ bits that the core has set since the last call of this. It clears them. */
+/* The GIBBS_CORE_ERROR_ bits that the core has set since the last call of this. It clears them, but for
+ * GIBBS_CORE_ERROR_RESET, which stays from a reset until the next opening. */
 uint32_t gibbs_core_take_errors(gibbs_core_device_t *device);
 /* The GIBBS_CORE_INTERRUPT_ causes that raise irq; after a reset, both. It is a level, so a handler that leaves the
  * work to the main program sets this to 0. */
-void gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes);
+gibbs_core_status_t gibbs_core_set_interrupts(const gibbs_core_device_t *device, uint32_t causes);
 @model@
 /* ---- Registers and frames. gibbs_core.md explains them, and lists those that this core has. */
 

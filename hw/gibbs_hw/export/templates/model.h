@@ -10,10 +10,12 @@
 /* Pass these to gibbs_core_configure to start afresh with the same encoder. */
 extern const gibbs_core_settings_t gibbs_core_model_settings;
 
-/* The same codes as the model's encoder gives in Python, for every reading. Readings are in the units and the order of
- * the training data. A column of text has a reading for each of its categories: 1 if it is that one, else 0. */
-void gibbs_core_encode(const int32_t readings[GIBBS_CORE_MODEL_READINGS], uint8_t codes[GIBBS_CORE_MODEL_FEATURES]);
-
+/* The same codes as the model's encoder gives in Python, for every finite reading; any other is a bad argument. It
+ * needs no floating-point unit or library. Readings are in the units and the order of the training data. A column of
+ * text has a reading for each of its categories: 1 if it is that one, else 0. */
+gibbs_core_status_t gibbs_core_encode_float(const float readings[GIBBS_CORE_MODEL_READINGS],
+                                            uint8_t codes[GIBBS_CORE_MODEL_FEATURES]);
+@integer_encoder@
 /* All text is UTF-8. */
 extern const char *const gibbs_core_labels[GIBBS_CORE_MODEL_CLASSES];
 /* The labels that make up class 1, if the model was fitted with --positive. NULL ends the list. */
