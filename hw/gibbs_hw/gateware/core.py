@@ -85,7 +85,7 @@ class GibbsCore(wiring.Component):
         connect(m, registers.state, port.state)
         connect(m, buffer.sample, starter.sample)
         m.d.comb += [block.in_use.eq(control.in_use) for block in (registers, weigher, decision)]
-        mailbox_status = self._join_streams(m, buffer.frames, results.frames)
+        mailbox_status = self._join_streams(m, buffer.frames, results.frames, empty=buffer.idle & ~results.pending)
 
         def does(name: str, *operations: Any, only_if: Any = 1) -> Value:
             return registered(m, Cat(starter.operation == each for each in operations).any() & only_if, name)
@@ -173,7 +173,7 @@ class GibbsCore(wiring.Component):
         ]
         return m
 
-    def _join_streams(self, m: Module, samples: Any, results: Any) -> dict[Status, Value]:
+    def _join_streams(self, m: Module, samples: Any, results: Any, *, empty: Value) -> dict[Status, Value]:
         """Join the frames to the ports, through the mailbox if there is one. Return the mailbox's bits of STATUS."""
         flags = (Status.SENDING, Status.RECEIVED, Status.LAST)
         if not self._has_mailbox:
@@ -187,7 +187,7 @@ class GibbsCore(wiring.Component):
         connect(m, mailbox.samples, samples)
         connect(m, mailbox.results, results)
         connect(m, registers.mailbox, mailbox.access)
-        m.d.comb += [registers.result_waits.eq(results.tvalid), self.irq.eq(registers.irq)]
+        m.d.comb += [mailbox.empty.eq(empty), registers.result_waits.eq(results.tvalid), self.irq.eq(registers.irq)]
         return dict(zip(flags, (mailbox.access.sending, mailbox.access.received, mailbox.access.last), strict=True))
 
     def _add_margin_rule(self, m: Module) -> tuple[Corrector, Value]:

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..frames import BEAT_BITS
 from .buses import AXI_STREAM
+from .pipeline import named
 
 MAILBOX_ACCESS = wiring.Signature(
     {
@@ -21,7 +22,11 @@ MAILBOX_ACCESS = wiring.Signature(
 class Mailbox(wiring.Component):
     """Joins `samples` and `results` to the stream ports or, while `access.open`, to the registers.
 
-    The ports then take and offer nothing. It holds one beat to send, which closing the mailbox drops.
+    Opening takes nothing from the ports. A frame that `s_axis` has begun to offer still goes in whole, and the results
+    of its frames still leave at `m_axis`. Only then do the registers take over, and the ports take and offer nothing.
+    `empty` says that the core holds no frame and no result.
+
+    It holds one beat to send, which closing the mailbox drops.
     """
 
     def __init__(self) -> None:
@@ -30,27 +35,38 @@ class Mailbox(wiring.Component):
                 **{"s_axis": In(AXI_STREAM), "m_axis": Out(AXI_STREAM)},
                 **{"samples": Out(AXI_STREAM), "results": In(AXI_STREAM)},
                 "access": In(MAILBOX_ACCESS),
+                "empty": In(1),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         access, samples, results = self.access, self.samples, self.results
-        beat, last = Signal(BEAT_BITS, reset_less=True), Signal()
+
+        frame_begun = Signal()
+        ports_owed = Signal()
+        takes_stream = named(m, ~access.open | frame_begun, "takes_stream")
+        serves_registers = named(m, access.open & ~ports_owed, "serves_registers")
+        with m.If(takes_stream & self.s_axis.tvalid):
+            m.d.sync += [frame_begun.eq(~(samples.tready & self.s_axis.tlast)), ports_owed.eq(1)]
+        with m.Elif(self.empty & ~frame_begun):
+            m.d.sync += ports_owed.eq(0)
+
+        beat, last = Signal(BEAT_BITS, name="beat", reset_less=True), Signal()
         with m.If(access.send | access.send_last):
             m.d.sync += [beat.eq(access.value), last.eq(access.send_last), access.sending.eq(1)]
-        with m.Elif(samples.tready | ~access.open):
+        with m.Elif(samples.tready & serves_registers | ~access.open):
             m.d.sync += access.sending.eq(0)
         m.d.comb += [
-            samples.tvalid.eq(Mux(access.open, access.sending, self.s_axis.tvalid)),
-            samples.tdata.eq(Mux(access.open, beat, self.s_axis.tdata)),
-            samples.tlast.eq(Mux(access.open, last, self.s_axis.tlast)),
-            self.s_axis.tready.eq(samples.tready & ~access.open),
-            self.m_axis.tvalid.eq(results.tvalid & ~access.open),
+            samples.tvalid.eq(Mux(takes_stream, self.s_axis.tvalid, access.sending & serves_registers)),
+            samples.tdata.eq(Mux(takes_stream, self.s_axis.tdata, beat)),
+            samples.tlast.eq(Mux(takes_stream, self.s_axis.tlast, last)),
+            self.s_axis.tready.eq(samples.tready & takes_stream),
+            self.m_axis.tvalid.eq(results.tvalid & ~serves_registers),
             self.m_axis.tdata.eq(results.tdata),
             self.m_axis.tlast.eq(results.tlast),
-            results.tready.eq(Mux(access.open, access.take, self.m_axis.tready)),
-            access.received.eq(results.tvalid & access.open),
+            results.tready.eq(Mux(serves_registers, access.take, self.m_axis.tready)),
+            access.received.eq(results.tvalid & serves_registers),
             access.last.eq(access.received & results.tlast),
             access.beat.eq(results.tdata),
         ]

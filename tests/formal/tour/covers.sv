@@ -18,7 +18,8 @@ module covers import core_package::*; (input clk, over);
     covered whole_predict_frame (clk, over, result_ends && harness.dut.core.predicting);
     covered followed_beat_leaves (clk, over, harness.queue.following && harness.queue.ahead == 0
         && harness.queue.leaves);
-    covered frame_by_mailbox (clk, over, harness.intake.good && harness.ports.open);
+    covered frame_by_mailbox (clk, over, harness.intake.good && harness.ports.serves_registers);
+    covered opened_within_a_frame (clk, over, harness.ports.open && harness.s_axis_tvalid && harness.s_axis_tready);
     covered result_by_mailbox (clk, over, harness.ports.receives);
 
     reg was_over = 0;

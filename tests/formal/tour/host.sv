@@ -10,16 +10,20 @@ module host import core_package::*; (
     input s_axis_tready, s_axi_awready, s_axi_arready, s_axi_bvalid, s_axi_rvalid,
     output over
 );
-    typedef enum logic [2:0] {RESET, PAUSE, WRITE, READ, LAST_BEAT, FRAME, TAKE_RESULTS} action_t;
+    typedef enum logic [2:0] {RESET, PAUSE, WRITE, READ, BEAT, LAST_BEAT, FRAME, TAKE_RESULTS} action_t;
     typedef struct packed { action_t action; logic [11:0] address; logic [7:0] value; } step_t;
 
-    localparam STEPS = 36;
+    localparam STEPS = 39;
     localparam step_t TOUR [STEPS] = '{
         '{RESET, 0, 0},
         '{PAUSE, 0, 0},
         '{READ, ID_ADDRESS, 0},
         '{WRITE, ID_ADDRESS, 0},
-        '{LAST_BEAT, 0, VOTES},
+        // A bad frame, with the mailbox opened in the middle of it.
+        '{BEAT, 0, 0},
+        '{WRITE, MAILBOX_ADDRESS, 1},
+        '{LAST_BEAT, 0, 0},
+        '{WRITE, MAILBOX_ADDRESS, 0},
         '{PAUSE, 0, 2},
         '{READ, WEIGHT_ADDRESS, 0},
         '{READ, TALLY_ADDRESS, 0},
@@ -60,7 +64,7 @@ module host import core_package::*; (
     assign s_axi_arvalid = step.action == READ && progress == 0;
     assign {s_axi_bready, s_axi_rready} = {2{progress == 2}};
     assign {s_axi_awaddr, s_axi_araddr, s_axi_wdata, s_axi_wstrb} = {step.address, step.address, 32'(step.value), 4'hF};
-    assign s_axis_tvalid = step.action inside {LAST_BEAT, FRAME};
+    assign s_axis_tvalid = step.action inside {BEAT, LAST_BEAT, FRAME};
     assign s_axis_tlast = step.action == LAST_BEAT || progress == BODY_BEATS;
     assign s_axis_tdata = step.value;
     assign aresetn = step.action != RESET;
@@ -69,6 +73,7 @@ module host import core_package::*; (
     always_comb case (step.action)
         PAUSE: {moves, ends} = {1'b1, progress == step.value};
         WRITE, READ: {moves, ends} = {s_axi_awready || s_axi_arready || s_axi_bvalid || s_axi_rvalid, progress == 2};
+        BEAT: {moves, ends} = {s_axis_tready, 1'b1};
         LAST_BEAT, FRAME: {moves, ends} = {s_axis_tready, s_axis_tlast};
         default: {moves, ends} = '1;
     endcase

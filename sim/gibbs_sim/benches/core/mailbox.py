@@ -3,12 +3,13 @@
 from typing import Any
 
 import cocotb
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, RisingEdge
 
 from gibbs_hw.frames import Opcode
 from gibbs_hw.link import RefusedError
-from gibbs_hw.registers import WORD_MAX, Error, Interrupt, Register, Status
+from gibbs_hw.registers import WORD_MAX, Command, Error, Interrupt, Register, Status
 
+from ..common import integer
 from ..rig import Rig
 from ..stimulus import random_samples
 
@@ -57,6 +58,38 @@ async def learns_and_predicts_while_the_streams_wait(dut: Any) -> None:
     assert dut.s_axis_tvalid.value and not dut.s_axis_tready.value and rig.host.sink.empty()
     await rig.write(Register.MAILBOX, 0)
     await rig.check_tallies()
+    await rig.finish()
+
+
+async def _ask_for_votes(rig: Rig) -> None:
+    """Through the mailbox, whose first result must be this one."""
+    codes = random_samples(rig.settings, rig.rng, 1)
+    await _send(rig, rig.frame(Opcode.VOTES, codes=codes[0]))
+    await _await_result(rig)
+    assert await rig.read(Register.RECEIVE) == integer(rig.reference.votes(codes)[0]), "the result is another frame's"
+
+
+@cocotb.test()
+@cocotb.parametrize(frame=["offered", "half_taken", "unanswered"])
+async def opening_takes_nothing_from_the_streams(dut: Any, frame: str) -> None:
+    rig = await Rig.configured(dut)
+    source = rig.host.source
+    if frame == "offered":
+        await rig.write(Register.COMMAND, Command.WEIGH)  # which holds frames back
+    # The weights are stale, so for a long time there is no result to make the core refuse the write.
+    rig.send(Opcode.PREDICT)
+    if frame == "half_taken":
+        await RisingEdge(dut.s_axis_tvalid)
+        await ClockCycles(dut.aclk, 1)
+        source.pause = True
+    elif frame == "unanswered":
+        await source.wait()
+    await rig.write(Register.MAILBOX, 1)
+    assert source.idle() == (frame == "unanswered")
+    asking = cocotb.start_soon(_ask_for_votes(rig))
+    await ClockCycles(dut.aclk, 50)
+    source.pause = False
+    await asking
     await rig.finish()
 
 
