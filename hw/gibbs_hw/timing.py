@@ -16,7 +16,7 @@ from .gateware.filter_array import filter_array_latency
 from .gateware.filter_loader import load_cycles
 from .gateware.image_buffer import WRITE_LAG, image_buffer_latency
 from .gateware.intake import SLOTS
-from .gateware.ram import ram_latency
+from .gateware.ram import WAKE_CYCLES, ram_latency
 from .gateware.results import FRAMES, Results
 from .gateware.sample_buffer import buffer_depth
 from .gateware.serial_weights import serial_weights_cycles, weighs_serially
@@ -120,4 +120,4 @@ def longest_wait(core: CoreSpec) -> int:
     if weighs_serially(core):
         weights += serial_weights_cycles(core)
     corrections = corrector.SAMPLES * (3 * core.max_rows + core.max_classes + _SLACK) if core.margin_rule else 0
-    return 2 * (making + 4 * sample + weights + corrections)
+    return WAKE_CYCLES + 2 * (making + 4 * sample + weights + corrections)

@@ -8,10 +8,11 @@ from formal.core_package import core_package
 from formal.sby import induction, read_sources, run_sby, search
 from gibbs_hw import CoreSpec
 from gibbs_hw.export import core_verilog
+from gibbs_hw.gateware.ram import WAKE_CYCLES
 
 TOUR_CYCLES = 3000
 # Each fault shows by then. Later the core weighs, and with cuts that is a search too wide to end.
-FAULT_CYCLES = 660
+FAULT_CYCLES = 680
 
 
 def _core(features, perceptrons, classes, lanes, word_bits, margin_rule=False):
@@ -114,5 +115,10 @@ def prove(folder, proof, core="least", fault=None):
 def tour(folder, asserts, assumes, cuts=(), core="least", fault=None):
     """Drive the core along the tour until one of these assertions fails."""
     sources = _sources(core, fault) | read_sources("tour/*.sv")
+    # The wait for the RAM would only make every search that much deeper.
+    sources["gibbs_core.v"], waits = re.subn(
+        r"(initial ram_age = )\S+", rf"\g<1>{WAKE_CYCLES};", sources["gibbs_core.v"]
+    )
+    assert waits == 1
     script = _script("tour", sources, [asserts], [f"harness.{checker}.*" for checker in assumes], cuts)
     return run_sby(folder, sources, script, **search(FAULT_CYCLES if fault else TOUR_CYCLES))

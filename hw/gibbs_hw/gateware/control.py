@@ -15,6 +15,7 @@ from .corrector import correction_latency
 from .geometry import Geometry
 from .layouts import Operation
 from .pipeline import index, named, registered, step
+from .ram import ram_awake
 from .register_file import COMMAND_STREAM, settings_layout
 from .snapshots import COUNT_SHAPE
 from .tally import TallyAction, change_latency, tally_request
@@ -85,6 +86,7 @@ class Control(wiring.Component):
         booting, changing, configures = Signal(init=1), Signal(), Signal()
         keeps_state = self._keeps_state(m, booting, changing, configures)
 
+        awake = ram_awake(m)
         sweep_action, norms_outdated = Signal(TallyAction), Signal()
         label, row = Signal(layouts.class_shape(core)), Signal(index(core.max_rows))
         last_class, last_row = named(m, label == core.max_classes - 1), named(m, row == core.max_rows - 1)
@@ -147,7 +149,8 @@ class Control(wiring.Component):
                     m.d.sync += self.unsuited.eq(1)
                     m.next = "RUN"
 
-            with m.State("TAKE_SEED"):
+            # The first CONFIGURE waits here: it has taken its settings, and no memory has been used yet.
+            with m.State("TAKE_SEED"), m.If(awake):
                 start(self.make_perceptrons, "PERCEPTRONS")
             if core.convolutional:
                 with m.State("WAKE"):

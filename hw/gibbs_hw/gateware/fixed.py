@@ -17,8 +17,7 @@ DENOMINATOR_BITS = spec.TALLY_BITS + 1
 MAX_STEPS = NUMERATOR_BITS + DENOMINATOR_BITS + spec.MANTISSA_BITS - 1
 # The multipliers of iCE40 and ECP5 both take this many bits.
 LIMB_BITS = 16
-# Yosys 0.71 spoils the content of an iCE40 RAM block whose words have spare bits, and counts constant bits as spare.
-# So the exp unit's table fills its words, with bits that nothing reads.
+# The exp unit's table fills its words with varying bits that nothing reads: see `without_spare_bits`.
 TABLE_WORD_BITS = 16
 
 RATIO = data.StructLayout({"mantissa": spec.MANTISSA_BITS, "steps": range(MAX_STEPS + 1)})
