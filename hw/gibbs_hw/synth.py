@@ -19,6 +19,7 @@ from gibbs_ref.files import make_folder, write_text
 
 from .devices import DEFAULT_DEVICES, Device, Family, Resources, describe_excess, find_device, first_that_holds
 from .gateware.core import GibbsCore
+from .multiplier_timing import fmax_with_multipliers
 from .spec import CoreSpec
 from .verilog import ToolError, named_ports, to_verilog
 
@@ -152,12 +153,18 @@ def route_for(clock_mhz: float, result: Synthesis, work: Path, options: Sequence
 def run_router(result: Synthesis, work: Path, options: Sequence[str]) -> Synthesis:
     """Place and route netlist.json in `work`, and add the clock rate or the problem to `result`."""
     step = f"Routing on {result.device.name}"
-    if failure := _run_nextpnr(step, result.device, work, [*options, "--timing-allow-fail"]):
+    retimes = result.used.dsp and result.device.family.untimed_multipliers
+    options = [*options, "--timing-allow-fail", *(["--sdf", "delays.sdf"] if retimes else [])]
+    if failure := _run_nextpnr(step, result.device, work, options):
         if re.search(r"unable to (place|find)|failed to (place|expand|route)|routing design failed", failure, re.I):
             return replace(result, problem=f"nextpnr finds no room for it ({failure})")
         raise ToolError(f"nextpnr failed: {failure}")
     clocks = json.loads((work / "routing.json").read_text())["fmax"].values()
-    return replace(result, fmax_mhz=min(clock["achieved"] for clock in clocks))
+    rates = [clock["achieved"] for clock in clocks]
+    if retimes:
+        netlist = json.loads((work / "netlist.json").read_text())
+        rates.append(fmax_with_multipliers((work / "delays.sdf").read_text(), netlist))
+    return replace(result, fmax_mhz=min(rates))
 
 
 def _run_nextpnr(step: str, device: Device, work: Path, options: Sequence[str]) -> str | None:

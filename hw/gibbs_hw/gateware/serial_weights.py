@@ -8,7 +8,7 @@ from gibbs_ref import spec
 
 from ..spec import CoreSpec
 from . import layouts
-from .fixed import LIMB_BITS, MAX_STEPS, NUMERATOR_BITS, RATIO, Exp, ratio_steps
+from .fixed import MAX_STEPS, NUMERATOR_BITS, RATIO, Exp, multiply, ratio_steps
 from .pipeline import step
 from .ram import Ram
 from .tally import TallyAction, reply_latency
@@ -18,7 +18,7 @@ from .weights import Weights
 _RATE_START = ratio_steps((1, 1), (1, 1)).start
 _HEADROOM = NUMERATOR_BITS + spec.RATE_FRACTION_BITS - _RATE_START
 _GAIN_START = NUMERATOR_BITS + spec.EXPONENT_EXTRA_BITS - _HEADROOM
-_STEP_OVERHEAD = 5
+_STEP_OVERHEAD = 7
 
 
 def weighs_serially(core: CoreSpec) -> bool:
@@ -63,9 +63,7 @@ class SerialWeights(Weights):
         product = Signal(_HEADROOM + len(value) + len(mantissa), reset_less=True)
         shifts = Signal(signed((MAX_STEPS - _GAIN_START).bit_length() + 1), reset_less=True)
         factor = RATIO(Mux(exponent_next, self.factor, reciprocals.read_data))
-        limbs = sum(
-            (value[low : low + LIMB_BITS] * mantissa).shift_left(low) for low in range(0, len(value), LIMB_BITS)
-        )
+        multiplied = multiply(m, value, mantissa)
         m.d.sync += [value.eq(Mux(exponent_next, excess, self.reply.tally)), mantissa.eq(factor.mantissa)]
         m.d.sync += [self.done.eq(0), settling.eq(0)]
 
@@ -86,7 +84,11 @@ class SerialWeights(Weights):
             with m.State("TAKE"), m.If(self.reply.valid | exponent_next):
                 m.next = "MULTIPLY"
             with m.State("MULTIPLY"):
-                m.d.sync += product.eq(limbs << _HEADROOM)
+                m.next = "SUM_LIMBS"
+            with m.State("SUM_LIMBS"):
+                m.next = "LOAD"
+            with m.State("LOAD"):
+                m.d.sync += product.eq(multiplied << _HEADROOM)
                 m.d.sync += shifts.eq(factor.steps + Mux(exponent_next, -_GAIN_START - 1, -_RATE_START - 1))
                 m.d.sync += [subtracts.eq(self.facts.paper_rule & (label == 0)), repeats.eq(0)]
                 m.next = "SHIFT"
