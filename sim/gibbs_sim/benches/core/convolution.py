@@ -9,7 +9,8 @@ from cocotb.triggers import ClockCycles
 from gibbs_hw.frames import BEAT_BITS, Opcode, sample_frames
 from gibbs_hw.link import RefusedError
 from gibbs_hw.registers import WORD_MAX, Command, Error, Register
-from gibbs_ref.spec import THRESHOLD_BITS
+from gibbs_ref import Tallies
+from gibbs_ref.spec import CELLS_FOR_EACH_FIRE, THRESHOLD_BITS
 
 from ..rig import Rig
 from ..stimulus import random_samples, random_settings
@@ -38,6 +39,25 @@ async def surveys_learns_and_predicts(dut: Any) -> None:
     assert found.tolist() == wanted.tolist()
     assert await rig.read(Register.LEARNED) == rig.reference.read_counts().sum()
     await rig.finish()
+
+
+@cocotb.test()
+async def bisects_a_survey_of_millions_to_the_last_fire(dut: Any) -> None:
+    """Each filter fires in exactly a fifth of its cells, or once more. Only the latter sets its threshold's bit."""
+    rig = await Rig.after_reset(dut)
+    await rig.on_both("configure", rig.settings)
+    filters = rig.settings.filters
+    targets = rig.rng.integers(1 << THRESHOLD_BITS, size=filters)
+    fifths = [0x333333, 0x1FFFFF, 0x2AAAAA, 0x155555, 0x199999, 0x200000]
+    for bit, fifth in zip(reversed(range(THRESHOLD_BITS)), fifths, strict=True):
+        survey = Tallies.zeros(rig.settings)
+        survey.counts[0], survey.fires[0] = CELLS_FOR_EACH_FIRE * fifth, fifth
+        survey.fires[0, :filters] += targets >> bit & 1
+        await rig.on_both("write_tallies", survey)
+        await rig.write(Register.COMMAND, Command.BISECT)
+        await rig.drain()
+    found, _ = await rig.on_both("read_thresholds")
+    assert found.tolist() == targets.tolist()
 
 
 @cocotb.test()
