@@ -44,7 +44,12 @@ BENCHES = {
     "single": dict.fromkeys(["samples", "errors", "reset"], ""),
     "narrow": {"samples": "interleaved|padding|sums|held", "errors": "bad_frames"},
     "even": {"samples": "padding|sums|held|unseen"},
-    "stamps": {"convolution": "", "margin": "sees_every|interleaved", "errors": "bad_frames", "registers": "refused"},
+    "stamps": {
+        "convolution": "",
+        "margin": "sees_every|interleaved|low_bits",
+        "errors": "bad_frames",
+        "registers": "refused",
+    },
 }
 
 

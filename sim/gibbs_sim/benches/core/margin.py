@@ -54,6 +54,20 @@ async def interleaved_frames_need_no_new_weights(dut: Any) -> None:
 
 
 @cocotb.test()
+async def the_low_bits_of_beta_reach_the_weights(dut: Any) -> None:
+    """They move only a few entries of the table, so the counters go through all of it."""
+    rig = await Rig.after_reset(dut)
+    await rig.on_both("configure", replace(rig.settings, **MARGIN))
+    empty = Tallies.zeros(rig.settings)
+    counters = np.resize(np.arange(spec.COUNTER_MAX, -1, -1), empty.fires.shape)
+    await rig.on_both("write_tallies", Tallies.of_counters(counters, empty.fires, empty.counts + 1, 0))
+    for code in (1003, 1019, 1022, 1025):
+        await rig.on_both("set_beta", code / (1 << spec.BETA_FRACTION_BITS))
+        found, wanted = await rig.on_both("read_weights")
+        assert found.tolist() == wanted.tolist(), f"BETA = {code}"
+
+
+@cocotb.test()
 async def commands_and_beta_in_mid_stream(dut: Any) -> None:
     rig = await Rig.configured(dut, **MARGIN, margin=64.0)
     for command in [Command.SNAPSHOT] * 3 + [Command.AVERAGE, Command.AVERAGE, Command.SNAPSHOT]:
