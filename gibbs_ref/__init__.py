@@ -14,7 +14,7 @@ from .model_file import load_model, save_model
 from .profile import Profile, loss_profile
 from .reference import ReferenceEngine
 from .schedule import Schedule
-from .shards import forget, merge
+from .shards import forget, halve, merge
 from .spec import Convolution, Settings
 from .tuning import new_model
 
@@ -46,6 +46,7 @@ __all__ = [
     "TallyOverflowError",
     "ensemble_profile",
     "forget",
+    "halve",
     "load_data",
     "load_model",
     "loss_profile",

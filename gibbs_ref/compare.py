@@ -79,6 +79,7 @@ def compare(
     if model.settings.convolution:
         pairs.append(("threshold", chip.read_thresholds(), reference.read_thresholds()))
     test, predictions = Samples.checked(test.x), []
+    model.check_batch(test.x)
     for beta in betas:
         if beta is not None:
             for engine in engines:

@@ -14,14 +14,13 @@ class InputError(GibbsError, ValueError):
 class TallyOverflowError(GibbsError):
     """Learning stopped because a class's tallies are full. `learned` samples of the batch went in."""
 
-    def __init__(self, learned: int) -> None:
-        super().__init__(learned)
-        self.learned = learned
+    def __init__(self, learned: int, advice: str = "call the engine's halve() to go on") -> None:
+        super().__init__(learned, advice)
+        self.learned, self.advice = learned, advice
 
     def __str__(self) -> str:
         return (
-            f"a class's tallies are full, so learning stopped after {self.learned} samples of this batch; "
-            "halve the tallies to go on"
+            f"a class's tallies are full, so learning stopped after {self.learned} samples of this batch; {self.advice}"
         )
 
 

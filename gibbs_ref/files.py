@@ -10,6 +10,9 @@ from typing import BinaryIO
 
 from .errors import InputError
 
+MAKER = "Made by gibbs-ensemble"
+"""Goes into pictures and traces, so that a command can tell them from a user's own."""
+
 
 def make_folder(path: Path) -> None:
     try:

@@ -13,6 +13,7 @@ from .data import Samples
 from .engine import Engine, Prediction
 from .errors import GibbsError, InputError, TallyOverflowError
 from .floating import FloatEngine, losses
+from .ledger import Ledger, sample_digests
 from .model import Model
 from .schedule import Part, shifted
 
@@ -30,6 +31,8 @@ class Learner:
     ) -> None:
         self._model = model
         self._progress = progress
+        self._ledger: Ledger | None = None
+        self._counted = model.train_samples
         self.engine = engine or model.software_engine()
         self._twins = [twin] if twin else []
         for each in self._engines:
@@ -48,22 +51,43 @@ class Learner:
 
     def model(self) -> Model:
         """The model, with all that the engine has learned so far."""
-        return replace(self._model, settings=self.engine.settings, tallies=self.engine.read_tallies())
+        settings, tallies = self.engine.settings, self.engine.read_tallies()
+        ledger = None if settings.margin_rule else self._ledger_at(int(tallies.counts.sum()))
+        return replace(self._model, settings=settings, tallies=tallies, ledger=ledger)
+
+    def _ledger_at(self, samples: int) -> Ledger:
+        """For an engine that now holds this many. Its owner may have halved or emptied it."""
+        ledger = self._ledger or self._model.current_ledger()
+        if samples >= self._counted:
+            return ledger
+        return ledger.after_halving() if samples else Ledger()
 
     def learn(self, samples: Samples) -> None:
         """The gibbs rule counts each sample once. The margin rule goes through them as the model's schedule says."""
         samples = Samples.checked(samples.x, samples.y)
         classes = self._model.training_classes(samples)
+        self._model.check_batch(samples.x)
+        self._model = self._model.noting_fractions(samples.x)
         self.calibrate(samples.x)
         if self._model.settings.margin_rule:
             self._learn_in_passes(samples.x, classes)
-            return
-        for rows, codes in self.encoded_batches(samples, "learning"):
-            try:
+        else:
+            self._learn_once(samples, classes)
+
+    def _learn_once(self, samples: Samples, classes: NDArray[np.int64]) -> None:
+        before = int(self.engine.read_counts().sum())
+        ledger, digests, done = self._ledger_at(before), np.empty(len(samples), np.uint32), 0
+        try:
+            for rows, codes in self.encoded_batches(samples, "learning"):
+                digests[rows] = sample_digests(samples.x[rows], codes, classes[rows])
                 for engine in self._engines:
                     engine.learn(codes, classes[rows])
-            except TallyOverflowError as error:
-                raise TallyOverflowError(rows.start + error.learned) from None
+                done = rows.stop
+        except TallyOverflowError as error:
+            done += error.learned
+            raise TallyOverflowError(done) from None
+        finally:
+            self._ledger, self._counted = ledger.after_learning(digests[:done]), before + done
 
     def calibrate(self, x: NDArray[Any]) -> None:
         """Set the thresholds from these images, if the model has filters that lack them. `learn` starts with this."""
@@ -119,7 +143,9 @@ class Learner:
         """The class number and scores of each sample. Without `scores`, they have no columns and take no memory."""
         if not self.engine.read_counts().any():
             raise InputError("the model has learned no samples")
-        encoded = self.encoded_batches(Samples.checked(samples.x), "predicting")
+        samples = Samples.checked(samples.x)
+        self._model.check_batch(samples.x)
+        encoded = self.encoded_batches(samples, "predicting")
         parts = (self.engine.predict(batch) for _, batch in encoded)
         prediction = Prediction.concatenate([p if scores else replace(p, scores=p.scores[:, :0].copy()) for p in parts])
         if (highest := prediction.classes.max()) >= (classes := self._model.settings.classes):

@@ -1,5 +1,6 @@
 """A model: settings, encoder, labels and tallies. The weights follow from these."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -12,13 +13,15 @@ from .engine import Engine, Tallies
 from .errors import InputError
 from .floating import FloatEngine
 from .labels import Labels
-from .outline import Outline
+from .ledger import Ledger
+from .outline import Outline, are_whole
 from .reference import ReferenceEngine
 from .schedule import Schedule
 from .software import SoftwareEngine
 from .spec import Settings
 
 CALIBRATION_IMAGES = 2000
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,8 @@ class Model:
     """The names and categories of the table that it learned from. None if it learned from arrays."""
     outline: Outline | None = None
     """The shape and scale of its first training data. None if its file is older than format 3."""
+    ledger: Ledger | None = None
+    """Under the gibbs rule, which samples it holds. None before the first, or if its file is older than format 3."""
 
     @property
     def train_samples(self) -> int:
@@ -52,7 +57,16 @@ class Model:
 
     def blank(self) -> Self:
         """This model with nothing learned. Under the gibbs rule, what such copies learn can be merged."""
-        return replace(self, tallies=Tallies.zeros(self.settings))
+        return replace(self, tallies=Tallies.zeros(self.settings), ledger=None)
+
+    def current_ledger(self) -> Ledger:
+        return Ledger.of(self.tallies, self.ledger)
+
+    def noting_fractions(self, x: NDArray[Any]) -> Self:
+        """This model, about to learn these samples."""
+        if self.outline and self.outline.whole_numbers and not are_whole(x):
+            return replace(self, outline=replace(self.outline, whole_numbers=False))
+        return self
 
     def software_engine(self) -> SoftwareEngine:
         """A new engine of the arithmetic that this model needs."""
@@ -64,7 +78,15 @@ class Model:
         if shape and x.ndim > 2 and image_size(x) != (shape.height, shape.width):
             found = " × ".join(map(str, x.shape[1:]))
             raise InputError(f"the model takes images of {shape.height} × {shape.width}, and the data has {found}")
+        if self.outline:
+            self.outline.check_shape(x.shape[1:])
         return self.encoder.encode(x)
+
+    def check_batch(self, x: NDArray[Any]) -> None:
+        """Refuse samples of another size or shape, and warn if they lie on another scale."""
+        self.encode(x[:1])
+        if self.outline and (difference := self.outline.scale_difference(x, self.columns)):
+            _log.warning("These samples are on another scale than the training data: %s. Check the units", difference)
 
     def set_thresholds(self, engine: Engine, x: NDArray[Any]) -> None:
         """Give the engine the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""

@@ -21,23 +21,28 @@ from .engine import Tallies, checked_tallies, checked_thresholds
 from .errors import InputError, check_range
 from .files import atomic_write
 from .labels import Label, Labels
+from .ledger import DIGEST, Ledger
 from .model import Model
+from .outline import Outline
 from .schedule import Schedule
 from .spec import MAX_FEATURES, Convolution, Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_HEADER_CHARACTERS = 1 << 24
-_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales"}
+_MOST_AXES = 64  # as in NumPy
+_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales", "ranges"}
 # Of an array in a file: the widest number, a character, and the most that comes before the first.
 _CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
 # What format 1 took for granted.
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
 _FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
+# What formats 1 and 2 did not record.
+_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "lookalikes": []}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model to exactly this path. A failure leaves any file that was there unharmed."""
-    encoder = model.encoder
+    encoder, outline, ledger = model.encoder, model.outline, model.ledger and model.current_ledger()
     header = {
         "settings": asdict(model.settings),
         "schedule": asdict(model.schedule),
@@ -45,7 +50,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "encoder": {"kind": encoder.kind, "columns": encoder.columns},
         "labels": model.labels.names,
         "positive": model.labels.positive,
+        "lookalikes": list(model.labels.lookalikes),
         "columns": None if model.columns is None else model.columns.to_json(),
+        "outline": outline and {name: getattr(outline, name) for name in ("shape", "whole_numbers", "faint_peak")},
+        "ledger": ledger and {"origins": sorted(ledger.origins), "halved": ledger.halved},
     }
     arrays: dict[str, Any] = {
         "format_version": np.array(FORMAT_VERSION),
@@ -53,6 +61,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "fires": model.tallies.fires.astype(np.uint32),
         "counts": model.tallies.counts.astype(np.uint32),
     }
+    if outline:
+        arrays["ranges"] = outline.ranges
+    if ledger:
+        arrays["digests"] = np.sort(ledger.digests)  # the order of the samples is not given away
     if model.thresholds is not None:
         arrays["thresholds"] = model.thresholds.astype(np.uint8)
     if isinstance(encoder, Quantiser):
@@ -80,12 +92,23 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         )
         with _refusing(f"{path} is damaged"):
             header = _header(arrays)
-            settings = _settings(header)
+            settings, columns = _settings(header), _encoder_columns(header["encoder"])
         # The settings say how large the tables are, so a small model cannot unpack to gigabytes.
-        cells = max(settings.classes * settings.perceptrons, settings.features << settings.planes)
+        cells = max(settings.classes * settings.perceptrons, settings.features << settings.planes, columns)
         arrays = read_arrays(path, _TABLES, _PREAMBLE_BYTES + _CELL_BYTES * cells)
         with _refusing(f"{path} is damaged"):
+            samples = int(_tallies(header, settings, arrays).counts.sum())
+        arrays["digests"] = read_arrays(path, {"digests"}, _PREAMBLE_BYTES + DIGEST.itemsize * samples).get("digests")
+        with _refusing(f"{path} is damaged"):
             return _model(header, settings, arrays)
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether some release wrote it, as far as its table of contents shows."""
+    try:
+        return {"format_version", "header", "fires", "counts"} <= read_arrays(path, ()).keys()
+    except InputError:
+        return False
 
 
 def _check_version(version: Any, path: Path) -> None:
@@ -117,7 +140,9 @@ def _header(arrays: dict[str, Any]) -> dict[str, Any]:
     _require(len(text) <= MAX_HEADER_CHARACTERS, f"the header has more than {MAX_HEADER_CHARACTERS:,} characters")
     header = _object(json.loads(text), "the header")
     _object(header["settings"], "'settings'")
-    return _from_format_1(header) if arrays["format_version"] == 1 else header
+    if arrays["format_version"] == 1:
+        header = _from_format_1(header)
+    return header | _FORMAT_2_HEADER if arrays["format_version"] <= 2 else header
 
 
 def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
@@ -135,12 +160,41 @@ def _settings(header: dict[str, Any]) -> Settings:
 def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Model:
     encoder = _encoder(_object(header["encoder"], "'encoder'"), arrays, settings)
     labels = _labels(header, settings)
-    tallies = checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
+    tallies = _tallies(header, settings, arrays)
     calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
     thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
     columns = None if header["columns"] is None else Columns.from_json(header["columns"])
     _require(columns is None or columns.width == encoder.columns, "the table's columns do not fit the encoder")
-    return Model(settings, encoder, labels, tallies, thresholds, _whole(Schedule, header["schedule"]), columns)
+    schedule = _whole(Schedule, header["schedule"])
+    outline = None if header["outline"] is None else _outline(_object(header["outline"], "'outline'"), arrays, encoder)
+    ledger = None if header["ledger"] is None else _ledger(_object(header["ledger"], "'ledger'"), arrays, tallies)
+    return Model(settings, encoder, labels, tallies, thresholds, schedule, columns, outline, ledger)
+
+
+def _tallies(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Tallies:
+    return checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
+
+
+def _outline(saved: dict[str, Any], arrays: dict[str, Any], encoder: Encoder) -> Outline:
+    shape, peak, ranges = saved["shape"], saved["faint_peak"], _floats(arrays, "ranges")
+    _require(isinstance(shape, list) and 0 < len(shape) < _MOST_AXES, "the samples' shape is not a list of sizes")
+    sides = tuple(check_range("a side of the samples' shape", side, 1, MAX_FEATURES) for side in shape)
+    _require(math.prod(sides) == encoder.columns, "the samples' shape does not fit the encoder")
+    _require(isinstance(saved["whole_numbers"], bool), "whole_numbers must be true or false")
+    _require(ranges.shape == (2, encoder.columns), "the ranges do not fit the encoder")
+    _require(np.isfinite(ranges).all() and (ranges[0] <= ranges[1]).all(), "the ranges are invalid")
+    _require(isinstance(peak, float) and 0 <= peak < math.inf, "faint_peak is invalid")
+    return Outline(sides, saved["whole_numbers"], ranges, peak)
+
+
+def _ledger(saved: dict[str, Any], arrays: dict[str, Any], tallies: Tallies) -> Ledger:
+    digests, origins = arrays["digests"], saved["origins"]
+    _require(digests is not None, "'digests' is missing")
+    _require(digests.ndim == 1 and np.can_cast(digests.dtype, DIGEST, "equiv"), "the digests are not a row of uint32")
+    _require(len(digests) <= tallies.counts.sum(), "there are more digests than samples")
+    _require(isinstance(origins, list) and all(isinstance(name, str) for name in origins), "the origins are not texts")
+    _require(isinstance(saved["halved"], bool), "halved must be true or false")
+    return Ledger(digests.astype(DIGEST), frozenset(origins), saved["halved"])
 
 
 def _whole(kind: Any, saved: object) -> Any:
@@ -161,7 +215,7 @@ def _labels(header: dict[str, Any], settings: Settings) -> Labels:
     _require(len(names) == settings.classes, "there is not one label for each class")
     _require(positive is None or settings.classes == 2, "positive labels need two classes")
     _require(Labels(names).are_told_apart(), "the labels cannot be told apart")
-    return Labels(names, positive)
+    return Labels(names, positive, () if header["lookalikes"] == [] else _distinct_labels(header["lookalikes"]))
 
 
 def _distinct_labels(names: Any) -> tuple[Label, ...]:
@@ -170,6 +224,10 @@ def _distinct_labels(names: Any) -> tuple[Label, ...]:
     )
     _require(valid and 0 < len(set(names)) == len(names), "the labels are not distinct numbers or texts")
     return tuple(names)
+
+
+def _encoder_columns(saved: object) -> int:
+    return check_range("the encoder's columns", _object(saved, "'encoder'")["columns"], 1, MAX_FEATURES)
 
 
 def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings) -> Encoder:
@@ -182,7 +240,7 @@ def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings)
         )
         return Standardiser(centres, scales)
     _require(kind in (*QUANTISERS, WEIGHTED), f"the encoder {kind!r} is unknown")
-    columns = check_range("the encoder's columns", header["columns"], 1, MAX_FEATURES)
+    columns = _encoder_columns(header)
     sources, cuts = arrays["sources"], _floats(arrays, "cuts")
     fits = sources.shape == shape and cuts.shape == (*shape, (1 << settings.planes) - 1)
     _require(fits and sources.dtype.kind in "iu", "the encoder does not fit the settings")

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batches import batches
+from .data import Columns
 from .errors import InputError
 
 _PLAIN_RATIO = 4
@@ -45,24 +46,34 @@ class Outline:
         ours, theirs = ([side for side in sides if side > 1] for sides in (self.shape, shape))
         return len(ours) < 2 or len(theirs) < 2 or ours == theirs
 
-    def odd_peak(self, x: NDArray[Any]) -> float | None:
-        """The usual peak of these samples, if it is plainly not that of the training data."""
-        peaks, greatest = _peaks(_some_rows(x)), float(np.abs(self.ranges).max())
-        if len(peaks) * x[0].size < _FEWEST_VALUES or not greatest:
+    def scale_difference(self, x: NDArray[Any], columns: Columns | None) -> str | None:
+        """In words, how these samples lie on a plainly different scale, if they do."""
+        rows = _some_rows(x)
+        return self._odd_peak(rows) or self._odd_column(rows, columns)
+
+    def _odd_peak(self, rows: NDArray[np.float64]) -> str | None:
+        peaks, greatest = _peaks(rows), float(np.abs(self.ranges).max())
+        if len(peaks) * rows.shape[1] < _FEWEST_VALUES or not greatest:
             return None
         usual = float(_middle(peaks))
-        return None if self.faint_peak / _PLAIN_RATIO <= usual <= greatest * _PLAIN_RATIO else usual
-
-    def odd_column(self, x: NDArray[Any]) -> tuple[int, float] | None:
-        """The first column whose usual value lies far outside its range in the training data, and that value."""
-        if len(x) < _FEWEST_VALUES:
+        if self.faint_peak / _PLAIN_RATIO <= usual <= greatest * _PLAIN_RATIO:
             return None
-        (low, high), usual = self.ranges, _middle(_some_rows(x))
+        return f"a sample's largest value is about {usual:.3g}, and was {self.faint_peak:.3g} to {greatest:.3g}"
+
+    def _odd_column(self, rows: NDArray[np.float64], columns: Columns | None) -> str | None:
+        if len(rows) < _FEWEST_VALUES:
+            return None
+        (low, high), usual = self.ranges, _middle(rows)
         with np.errstate(over="ignore"):
             far = np.maximum(low - usual, usual - high) > _PLAIN_RATIO * (high - low)
-        shrunk = (low * np.sign(high) > 0) & (np.abs(usual) < np.abs(self.ranges).min(axis=0) / _PLAIN_RATIO)
-        odd = np.flatnonzero((far | (shrunk & (usual != 0))) & (low < high))
-        return (int(odd[0]), float(usual[odd[0]])) if len(odd) else None
+        one_sided = (low > 0) | (high < 0)
+        shrunk = one_sided & (usual != 0) & (np.abs(usual) < np.abs(self.ranges).min(axis=0) / _PLAIN_RATIO)
+        odd = (far | shrunk) & (low < high)
+        if not odd.any():
+            return None
+        first = int(odd.argmax())
+        name = columns.name_of_value(first) if columns else f"value {first} of a sample"
+        return f"{name} is about {usual[first]:.6g}, and was {low[first]:.6g} to {high[first]:.6g}"
 
 
 def are_whole(x: NDArray[Any]) -> bool:

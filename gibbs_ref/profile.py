@@ -110,6 +110,7 @@ def _parts(model: Model, data: Dataset) -> list[Part]:
     parts = [(train.x, model.training_classes(train))]
     test = None if data.test is None else Samples.checked(data.test.x, data.test.y)
     if test is not None and test.y is not None:
+        model.check_batch(test.x)
         parts.append((test.x, model.labels.classes(test.y)))
     return parts
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,9 @@ from .data import Samples
 from .engine import Tallies
 from .errors import InputError
 from .learner import Learner
+from .ledger import Ledger
 from .model import Model
+from .outline import Outline, spelled_shape
 from .spec import TALLY_MAX
 
 
@@ -28,24 +31,58 @@ def merge(*models: Model, names: Sequence[object] | None = None) -> Model:
                 f"{names[0]} and {name} cannot be merged: they differ in {'; '.join(differences)}. "
                 "Learn every shard like one model, with `gibbs fit --like` or `blank()`"
             )
+    ledgers = [model.current_ledger() for model in models]
+    for a, b in combinations(range(len(models)), 2):
+        # Two files of an older format cannot show that they are more than alike.
+        if (models[a].ledger or models[b].ledger) and _share_history(models[a], ledgers[a], models[b], ledgers[b]):
+            raise InputError(
+                f"{names[a]} and {names[b]} cannot be merged: some samples would count twice, as one goes on from "
+                "the other, or both from the same samples. Start each shard empty, with `gibbs fit --like` or `blank()`"
+            )
+    return replace(first, tallies=added_tallies(models), outline=_outline(models), ledger=Ledger.joined(ledgers))
+
+
+def added_tallies(models: Sequence[Model]) -> Tallies:
     counts = np.sum([model.tallies.counts for model in models], axis=0)
     if counts.max() > TALLY_MAX:
         raise InputError(
-            f"the models cannot be merged: the class {first.labels.names[counts.argmax()]!r} would have "
+            f"the models cannot be merged: the class {models[0].labels.names[counts.argmax()]!r} would have "
             f"{counts.max():,} samples, and the tallies hold {TALLY_MAX:,}"
         )
-    fires = np.zeros_like(first.tallies.fires, dtype=np.int64)
+    fires = np.zeros_like(models[0].tallies.fires, dtype=np.int64)
     for model in models:
         fires += model.tallies.fires
-    return replace(first, tallies=Tallies(fires, counts))
+    return Tallies(fires, counts)
 
 
 def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Model:
     """The model as if it had never learned the samples. Its encoder, β and thresholds stay as they were chosen."""
     _check_adds_up(model, "the model cannot forget")
+    ledger = model.current_ledger()
+    if ledger.halved:
+        raise InputError("the model cannot forget: its tallies were halved, so a sample no longer counts as one")
     learner = Learner(model.blank(), progress=progress)
     learner.learn(samples)
-    held, gone = model.tallies, learner.model().tallies
+    gone = learner.model()
+    digests = gone.current_ledger().digests
+    tallies = _subtracted(model, gone.tallies)
+    if (missing := ledger.lacks(digests)).sum() > model.train_samples - len(ledger.digests):
+        raise InputError(
+            f"the model cannot forget these samples: {missing.sum():,} of the {len(missing):,} were never learned, "
+            f"or are forgotten already; the first is sample {missing.argmax()}, counting from 0"
+        )
+    return replace(model, tallies=tallies, ledger=model.ledger and Ledger.of(tallies, ledger.after_forgetting(digests)))
+
+
+def halve(model: Model) -> Model:
+    """The model with room for more samples: those that it holds count half, and can no longer be forgotten."""
+    learner = Learner(model)
+    learner.engine.halve()
+    return learner.model()
+
+
+def _subtracted(model: Model, gone: Tallies) -> Tallies:
+    held = model.tallies
     fires, counts = held.fires - gone.fires, held.counts - gone.counts
     for label, has, loses, left in zip(model.labels.names, held.counts, gone.counts, fires, strict=True):
         if loses > has:
@@ -55,7 +92,22 @@ def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Mo
                 f"the model cannot forget these samples: some of the class {label!r} were never learned, "
                 "or are forgotten already"
             )
-    return replace(model, tallies=Tallies(fires, counts))
+    return Tallies(fires, counts)
+
+
+def _share_history(a: Model, ours: Ledger, b: Model, theirs: Ledger) -> bool:
+    """Models of one origin share samples, unless their digests show that one has forgotten all of those."""
+    if not ours.origins & theirs.origins:
+        return False
+    complete = (len(ours.digests), len(theirs.digests)) == (a.train_samples, b.train_samples)
+    return not (complete and ours.lacks(theirs.digests).all())
+
+
+def _outline(models: Sequence[Model]) -> Outline | None:
+    outlines = [model.outline for model in models if model.outline]
+    if len(outlines) < len(models):
+        return None
+    return replace(outlines[0], whole_numbers=all(outline.whole_numbers for outline in outlines))
 
 
 def _check_adds_up(model: Model, refusal: str) -> None:
@@ -74,8 +126,10 @@ def _differences(a: Model, b: Model) -> list[str]:
         found.append("the encoder, which was fitted on other data")
     if a.labels.positive != b.labels.positive:
         found.append(f"the positive labels ({a.labels.positive} and {b.labels.positive})")
-    elif a.labels != b.labels:
+    elif a.labels.names != b.labels.names:
         found.append(f"the labels ({list(a.labels.names)} and {list(b.labels.names)})")
+    if a.outline and b.outline and not a.outline.takes_shape(b.outline.shape):
+        found.append(f"the samples' shape ({spelled_shape(a.outline.shape)} and {spelled_shape(b.outline.shape)})")
     if a.columns != b.columns:
         found.append("the table's columns")
     if not np.array_equal(np.asarray(a.thresholds), np.asarray(b.thresholds)):

@@ -58,6 +58,11 @@ class Columns:
         """The number of values in a sample."""
         return sum(1 if texts is None else len(texts) for texts in self.categories)
 
+    def name_of_value(self, index: int) -> str:
+        """For a message: the column that this value of a sample comes from."""
+        column = [at for at, texts in enumerate(self.categories) for _ in texts or [None]][index]
+        return f"the column {self.names[column]!r}" if self.names else f"feature column {column + 1}"
+
     def to_json(self) -> dict[str, Any]:
         """An object of lists and plain values, for `json.dumps`."""
         return {entry.name: _nested(getattr(self, entry.name), list) for entry in fields(self)}

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from .. import jobs, shards
 from ..data import Samples, is_frame
 from ..engine import Prediction
-from ..errors import InputError
+from ..errors import InputError, TallyOverflowError
 from ..labels import Label
 from ..model import Model, labels_of
 from ..model_file import load_model, save_model
@@ -181,6 +181,12 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         self.model_, self._warm_up = shards.forget(self.model_, samples), None
         return self
 
+    def halve(self) -> Self:
+        """Make room in full tallies. What was learned counts half from now on, and cannot be forgotten."""
+        check_is_fitted(self)
+        self.model_, self._warm_up = shards.halve(self.model_), None
+        return self
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, as `gibbs fit -o` does."""
         check_is_fitted(self)
@@ -245,7 +251,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             seed=self._seed(),
             **{name: getattr(self, name) for name in _SETTINGS},
         )
-        self.model_ = jobs.learn(model, samples, *workers)
+        self.model_ = _learned(model, samples, *workers)
         self.classes_ = classes if self.positive is None else np.array(model.labels.names)
         self._all_labels = classes
 
@@ -257,7 +263,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         if before and after and after.has_outgrown(before):
             self._start(*after.joined(), self._all_labels, model.columns.label if model.columns else None)
         else:
-            self.model_ = jobs.learn(model, self._samples(X, y), *self._workers())
+            self.model_ = _learned(model, self._samples(X, y), *self._workers())
         self._warm_up = after
 
     def _has_just(self, classes: NDArray[Any]) -> bool:
@@ -285,3 +291,11 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         if self.model_.labels.positive is None:
             return renamed(y, self.classes_, self.model_.labels.names)
         return renamed(y, found := distinct(y), tuple(storable(found)))
+
+
+def _learned(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Model:
+    try:
+        return jobs.learn(model, samples, open_engine, n_jobs)
+    except TallyOverflowError as error:
+        advice = "none of them is kept. Learn that many, call halve(), and go on with partial_fit"
+        raise TallyOverflowError(error.learned, advice) from None

@@ -95,7 +95,8 @@ def test_the_documented_formats_are_read_and_the_second_is_written(tmp_path):
         written = dict(archive)
     settings |= {"rule": header.pop("rule"), "margin": 2.0, "convolution": None}
     header |= {"schedule": {"epochs": None, "shift": 0}, "snapshots": 0, "columns": None}
-    arrays["format_version"] = np.array(2)
+    header |= {"lookalikes": [], "outline": None, "ledger": None}
+    arrays["format_version"] = np.array(3)
     assert json.loads(str(written.pop("header"))) == header
     assert {k: (v.dtype, v.tolist()) for k, v in written.items()} == {
         k: (v.dtype, v.tolist()) for k, v in arrays.items()
@@ -103,8 +104,8 @@ def test_the_documented_formats_are_read_and_the_second_is_written(tmp_path):
 
 
 def test_a_newer_version_is_named_whatever_else_it_holds(path):
-    rewrite(path, lambda _, arrays: arrays.update(format_version=3, fires=np.array([None])))
-    with pytest.raises(InputError, match="has format version 3, and this release reads up to 2; upgrade"):
+    rewrite(path, lambda _, arrays: arrays.update(format_version=4, fires=np.array([None])))
+    with pytest.raises(InputError, match="has format version 4, and this release reads up to 3; upgrade"):
         load_model(path)
 
 
@@ -137,6 +138,13 @@ def test_a_missing_file(tmp_path):
         (lambda h, a: h["encoder"].update(columns=1 << 31), "the encoder's columns must be .* from 1 to 65536"),
         (lambda h, a: a.update(cuts=a["cuts"] * 1j), "cuts must be float64, not complex128"),
         (lambda h, a: a.update(fires=np.zeros(100_000)), "fires has more than the 66,560 bytes it can have"),
+        (lambda h, a: a.pop("digests"), "'digests' is missing"),
+        (lambda h, a: a.update(digests=np.zeros(61, np.uint32)), "there are more digests than samples"),
+        (lambda h, a: a.update(digests=np.zeros(100_000, np.uint32)), "digests has more than the 65,776 bytes"),
+        (lambda h, a: a.update(digests=a["digests"] / 2), "the digests are not a row of uint32"),
+        (lambda h, a: h["ledger"].update(origins=[[]]), "the origins are not texts"),
+        (lambda h, a: h["outline"].update(shape=[2, 3]), "the samples' shape does not fit the encoder"),
+        (lambda h, a: a.update(ranges=a["ranges"][::-1]), "the ranges are invalid"),
         (lambda h, a: h["settings"].pop("seed"), "'seed' is missing"),
         (lambda h, a: h["settings"].update(planes=9), "planes must be a whole number from 1 to 8"),
         (lambda h, a: h["settings"].update(planes=3), "the encoder does not fit the settings"),
