@@ -5,7 +5,6 @@ import math
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import gibbs_sim
@@ -14,8 +13,6 @@ from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
 from gibbs_ref.data.cells import listed
-from gibbs_ref.data.idx import idx_files
-from gibbs_ref.files import check_writable
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.spec import MAX_PATCH
 from gibbs_sim.factories import check_board_holds, core_for
@@ -48,7 +45,10 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
         test = load_data(test_source, label=None if known else label, columns=columns, width=width).held_out
     if test is not None and test.x[0].size != width:
         raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
-    return limited(options, Dataset(data.train, test))
+    data = limited(options, Dataset(data.train, test))
+    if model:
+        check_test_part(model, data)
+    return data
 
 
 def limited(options: Namespace, data: Dataset) -> Dataset:
@@ -71,15 +71,11 @@ def labelled_data(options: Namespace, model: Model) -> Dataset:
     return data
 
 
-def check_output(path: Path | None, *inputs: str | Path | None) -> None:
-    """Before long work: the output can be written, and is none of the inputs."""
-    if path is None:
-        return
-    check_writable(path)
-    sources = [Path(source) for source in inputs if source and Path(source).exists()]
-    files = [file for source in sources for file in (idx_files(source) if source.is_dir() else [source])]
-    if path.is_file() and any(path.samefile(file) for file in files):
-        raise InputError(f"{path} is also an input; choose another name for the output")
+def check_test_part(model: Model, data: Dataset) -> None:
+    """Samples of another shape, or labels spelled another way, should fail before any long work."""
+    model.encode(data.held_out.x[:1])
+    if data.held_out.y is not None:
+        model.labels.classes(data.held_out.y)
 
 
 def _given_sizes(options: Namespace) -> dict[str, int]:
@@ -154,7 +150,7 @@ def chosen_method(options: Namespace, board: Driver | None = None) -> Method:
     return Method(convolutional, options.rule or usual_rule)
 
 
-def _chosen_encoder(options: Namespace, method: Method, adapts: bool) -> str | None:
+def _chosen_encoder(options: Namespace, method: Method) -> str | None:
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
             raise InputError("the float engine does not quantise, so it takes neither --encoder nor --planes")
@@ -166,15 +162,13 @@ def _chosen_encoder(options: Namespace, method: Method, adapts: bool) -> str | N
             raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
         if (encoder := options.encoder) in ("thermometer", "threshold", "weighted"):
             raise InputError(f"the {encoder} encoder makes one plane, so it does not take --planes {options.planes}")
-    return options.encoder or ("auto" if method.convolutional or (adapts and not options.planes) else None)
+    return options.encoder or ("auto" if method.convolutional or not options.planes else None)
 
 
 def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
     """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
     capacity, method = _capacity(options, board), chosen_method(options, board)
-    # The gibbs rule on arrays keeps the defaults of the first release.
-    adapts = method.rule == "margin" or data.train.columns is not None
-    encoder = _chosen_encoder(options, method, adapts)
+    encoder = _chosen_encoder(options, method)
     # A command without --beta tries values of its own. It is worth choosing one only to choose other settings at.
     beta: Any = getattr(options, "beta", "auto" if encoder == "auto" or method.rule == "margin" else 0)
     usual = options.preset or ("conv" if method.convolutional else None)
@@ -186,7 +180,7 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         perceptrons=options.perceptrons or min(perceptrons, capacity.get("max_perceptrons", perceptrons)),
         seed=options.seed or 0,
         beta=beta,
-        balanced="auto" if adapts and options.balanced is None else bool(options.balanced),
+        balanced="auto" if options.balanced is None else options.balanced,
         positive=options.positive,
         rule=method.rule,
         shift=options.shift or 0,
@@ -195,6 +189,7 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid")},
         max_features=capacity.get("max_features"),
     )
+    check_test_part(model, data)
     if options.perceptrons and model.settings.perceptrons != options.perceptrons:
         _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)
     if board:

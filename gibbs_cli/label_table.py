@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from gibbs_ref.labels import Label
 
+HEADER = "label\n"
 # A spreadsheet runs a cell that starts like this as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # It shows such a number as it is written, if it has no more digits than a spreadsheet keeps.
@@ -56,4 +57,4 @@ def _row(label: Label) -> str:
 
 def label_table(labels: Iterable[Label]) -> str:
     """A header, then a row for each label. One that a spreadsheet would run or rewrite gets an apostrophe in front."""
-    return "label\n" + "".join(map(_row, labels))
+    return HEADER + "".join(map(_row, labels))

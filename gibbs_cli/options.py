@@ -74,12 +74,9 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
     add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
     add("--seed", type=int, help="picks the perceptrons (default: 0)")
-    meaning = (
-        "how values become bits (default: auto for conv, and for a table or the margin rule unless --planes is given; "
-        "else planes)"
-    )
+    meaning = "how values become bits (default: auto; with --planes, planes)"
     add("--encoder", choices=("planes", "thermometer", "threshold", "weighted", "auto"), help=meaning)
-    meaning = "weigh classes equally, whatever their counts (default: for a table or the margin rule, if one is rare)"
+    meaning = "weigh classes equally, whatever their counts (default: if one is rare)"
     add("--balanced", action=BooleanOptionalAction, help=meaning)
     add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
     add_rule(group)

@@ -1,12 +1,13 @@
 """Pictures."""
 
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
 from gibbs_ref import InputError, Profile
-from gibbs_ref.files import atomic_write
+from gibbs_ref.files import MAKER, atomic_write
 
 _DOTS_PER_INCH = 120
 
@@ -21,8 +22,12 @@ def picture_format(path: Path) -> str:
 
 def save_figure(figure: Figure, path: Path) -> None:
     kind = picture_format(path)
+    # Matplotlib writes no metadata into a JPEG.
+    mark: dict[str, Any] = (
+        {"pil_kwargs": {"comment": MAKER}} if kind.startswith("jp") else {"metadata": {"Creator": MAKER}}
+    )
     with atomic_write(path) as stream:
-        figure.savefig(stream, format=kind, dpi=_DOTS_PER_INCH)
+        figure.savefig(stream, format=kind, dpi=_DOTS_PER_INCH, **mark)
 
 
 def draw_profile(profile: Profile, chosen_beta: float, title: str, path: Path) -> None:

@@ -1,21 +1,13 @@
-"""Saved models: hold the options to that of `predict`, `fit --like` or `fit --resume`, and save that of `fit`."""
+"""Saved models: hold the options to that of `predict`, `fit --like` or `fit --resume`."""
 
-import logging
-import secrets
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from gibbs_ref import InputError, Model, load_model, save_model
+from gibbs_ref import InputError, Model, halve, load_model
 from gibbs_ref.labels import same_labels
 from gibbs_ref.spec import paper_beta
-
-# Leaves room for more in a file's name, even at four bytes a character.
-_LONGEST_STEM = 50
-_log = logging.getLogger(__name__)
 
 
 def saved_model(options: Namespace, path: Path) -> Model:
@@ -30,6 +22,8 @@ def saved_model(options: Namespace, path: Path) -> Model:
 
 def starting_model(options: Namespace) -> Model | None:
     """The model that --like or --resume starts from, if either is given."""
+    if options.halve and not options.resume:
+        raise InputError("--halve needs --resume: a new model has nothing to halve")
     if not (path := options.like or options.resume):
         return None
     model = saved_model(options, path)
@@ -39,27 +33,9 @@ def starting_model(options: Namespace) -> Model | None:
     if clashes := _clashes(options, model):
         flag = "--like" if options.like else "--resume"
         raise InputError(f"{flag} takes every setting from {path}, which has {'; '.join(clashes)}")
-    return model.blank() if options.like else model
-
-
-@contextmanager
-def saved_while_testing(model: Model, output: Path, resumed: Path | None) -> Iterator[None]:
-    """Save first, so that a failure in the block loses nothing.
-
-    The resumed file is replaced only after the block, or repeating a failed command would learn the samples twice.
-    """
-    in_place = resumed is not None and output.is_file() and resumed.exists() and output.samefile(resumed)
-    spare = f"{output.stem[:_LONGEST_STEM]}-untested-{secrets.token_hex(4)}.npz"
-    path = output.resolve().with_name(spare) if in_place else output
-    save_model(model, path)
-    try:
-        yield
-    except BaseException:
-        _log.warning("The learned model is saved in %s%s", path, f", and {output} is as it was" * in_place)
-        raise
-    if in_place:
-        save_model(model, output)
-        path.unlink()
+    if options.like:
+        return model.blank()
+    return halve(model) if options.halve else model
 
 
 def _clashes(options: Namespace, model: Model) -> list[str]:

@@ -1,7 +1,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 
-from ..options import SERIAL, add_core, add_data, add_engine, add_settings, add_waves
+from ..options import SERIAL, add_core, add_data, add_engine, add_force, add_settings, add_waves
 from ..output import DONE, FAILED, report
 from ..progress import ProgressBars
 
@@ -14,6 +14,7 @@ def add_options(parser: ArgumentParser) -> None:
     add_data(parser)
     add_engine(parser, chip_only=True, boards=True, default="verilator")
     add_waves(parser)
+    add_force(parser)
     add_settings(parser)
     add_core(parser)
 
@@ -24,14 +25,15 @@ def run(options: Namespace) -> int:
     from gibbs_sim import simulate
     from gibbs_sim.waves import check_waves_path, write_waves
 
-    from ..choices import attached_board, check_output, chosen_core, chosen_data, chosen_model
+    from ..choices import attached_board, chosen_core, chosen_data, chosen_model
     from ..facts import compare_report
+    from ..outputs import TRACE, check_output
 
     if options.waves:
         if options.engine.startswith(SERIAL):
             raise InputError("--waves needs a simulator: a board gives no trace")
         check_waves_path(options.waves)
-        check_output(options.waves, options.data, options.test)
+        check_output(options, options.waves, TRACE, options.data, options.test)
     data = chosen_data(options)
     with attached_board(options) as board:
         model = chosen_model(options, data, board)

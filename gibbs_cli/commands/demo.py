@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..options import add_core, add_limit, add_settings, add_waves
+from ..options import add_core, add_force, add_limit, add_settings, add_waves
 from ..output import DONE, FAILED, report
 from ..progress import ProgressBars
 
@@ -24,6 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("gibbs-demo"), metavar="DIR", help="default: gibbs-demo"
     )
     add_waves(parser)
+    add_force(parser)
     add_limit(parser)
     add_settings(parser)
     add_core(parser, default_preset="small")
@@ -66,14 +67,14 @@ def _part_in_cocotb(core: "CoreSpec", model: "Model", data: "Dataset") -> tuple[
 
 
 def run(options: Namespace) -> int:
-    from gibbs_hw.export import export_core
+    from gibbs_hw.export import check_export, export_core
     from gibbs_ref import loss_profile, save_model
-    from gibbs_ref.files import check_writable
     from gibbs_sim.cocotb_run import find_python_library
     from gibbs_sim.waves import check_waves_path, write_waves
 
     from ..choices import chosen_core, chosen_data, chosen_model
     from ..facts import compare_report
+    from ..outputs import MODEL, PICTURE, TRACE, check_output
     from ..plots import draw_profile
 
     model_file, plot = options.output / "digits.npz", options.output / "loss.png"
@@ -81,10 +82,13 @@ def run(options: Namespace) -> int:
     first, second = _options_of_both_runs(options)
     model = chosen_model(first, data)
     core = chosen_core(options, model.settings)
-    check_writable(model_file)
+    check_output(options, model_file, MODEL)
+    check_output(options, plot, PICTURE)
+    check_export(options.output, force=options.force)
     find_python_library()  # before the long part, not after it
     if options.waves:
         check_waves_path(options.waves)
+        check_output(options, options.waves, TRACE)
 
     _log.info("Learning the digits in the simulated chip, by the %s rule", model.settings.rule)
     whole, chip = _simulated(core, model, data)
@@ -96,7 +100,7 @@ def run(options: Namespace) -> int:
     part, cocotb_row = _part_in_cocotb(core, model, data)
     whole = whole.counting(part)
 
-    files = [*export_core(core, options.output), model_file, plot]
+    files = [*export_core(core, options.output, force=options.force), model_file, plot]
     save_model(whole.model, model_file)
     title = f"digits, {model.settings.perceptrons} perceptrons (bit-exact reference)"
     draw_profile(loss_profile(model, data), model.settings.beta, title, plot)

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_data
+from ..options import add_data, add_force
 from ..output import DONE, report
 from ..progress import ProgressBars
 
@@ -12,14 +12,16 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `gibbs fit -o` or `gibbs merge`")
     add_data(parser, test=False)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="save the rest in this file")
+    add_force(parser)
 
 
 def run(options: Namespace) -> int:
     from gibbs_ref import forget, load_model, save_model
 
-    from ..choices import check_output, labelled_data
+    from ..choices import labelled_data
+    from ..outputs import MODEL, check_output
 
-    check_output(options.output, options.model, options.data)
+    check_output(options, options.output, MODEL, options.model, options.data)
     model = load_model(options.model)
     samples = labelled_data(options, model).train
     rest = forget(model, samples, progress=ProgressBars())

@@ -2,7 +2,7 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_engine, add_limit, positive_int
+from ..options import add_engine, add_force, add_limit, positive_int
 from ..output import DONE, FAILED, report
 from ..progress import ProgressBars
 
@@ -15,6 +15,7 @@ def add_options(parser: ArgumentParser) -> None:
     figures = "2 to 8, merge, population, batches, members, pretraining or hardware (default: all)"
     parser.add_argument("figures", nargs="*", metavar="FIGURE", help=figures)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    add_force(parser)
     parser.add_argument("--mnist", type=Path, metavar="DIR", help="MNIST's four IDX files, for figures 7 and 8")
     add_engine(parser)
     add_limit(parser)
@@ -26,19 +27,19 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from gibbs_ref.files import check_writable
     from gibbs_ref.paper import reproduce
     from gibbs_ref.paper.experiments import chosen_figures
 
+    from ..outputs import PICTURE, check_output
     from ..paper.choices import chosen_study
     from ..paper.drawings import draw, picture_name
-    from ..paper.report import MNIST_ADVICE, NUMBERS_FILE, REPORT_FILE, Run
+    from ..paper.report import MNIST_ADVICE, NUMBERS, NUMBERS_FILE, REPORT, REPORT_FILE, Run
 
     study = chosen_study(options, ProgressBars())
     figures = chosen_figures(study, options.figures)
     files = [options.output / name for name in (REPORT_FILE, NUMBERS_FILE, *map(picture_name, figures))]
-    for path in files:
-        check_writable(path)
+    for path, kind in zip(files, [REPORT, NUMBERS, *[PICTURE] * len(figures)], strict=True):
+        check_output(options, path, kind)
     lacks_mnist = study.mnist is None and not options.figures
     if lacks_mnist:
         _log.info(MNIST_ADVICE)

@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_core, add_data, add_engine
+from ..options import add_core, add_data, add_engine, add_force
 from ..output import DONE, report
 from ..progress import ProgressBars
 
@@ -13,6 +13,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `gibbs fit -o`")
     add_data(parser, test=False)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
+    add_force(parser)
     add_engine(parser, boards=True)
     add_core(parser)
 
@@ -22,12 +23,13 @@ def run(options: Namespace) -> int:
     from gibbs_ref.files import write_text
     from gibbs_ref.learner import accuracy
 
-    from ..choices import attached_board, check_output, chosen_data, open_engine
+    from ..choices import attached_board, chosen_data, open_engine
     from ..facts import share, warn_of_unknown_labels
     from ..label_table import label_table
+    from ..outputs import PREDICTIONS, check_output
     from ..saved import saved_model
 
-    check_output(options.output, options.model, options.data)
+    check_output(options, options.output, PREDICTIONS, options.model, options.data)
     model = saved_model(options, options.model)
     samples = chosen_data(options, model).held_out
 

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import CHIP_ENGINES, add_core, add_data, add_engine, add_settings
+from ..options import CHIP_ENGINES, add_core, add_data, add_engine, add_force, add_settings
 from ..output import DONE, FAILED, report
 from ..progress import ProgressBars
 
@@ -11,6 +11,7 @@ HELP = "draw the loss on DATA against β"
 def add_options(parser: ArgumentParser) -> None:
     add_data(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="PLOT", help="a .png, .svg, .pdf or .jpg file to draw in")
+    add_force(parser)
     add_engine(parser)
     add_settings(parser, beta=False)
     add_core(parser)
@@ -20,14 +21,15 @@ def run(options: Namespace) -> int:
     from gibbs_ref import loss_profile
     from gibbs_ref.paper.chip import confirm
 
-    from ..choices import check_output, chosen_data, chosen_model, open_engine
+    from ..choices import chosen_data, chosen_model, open_engine
     from ..facts import warn_of_unknown_labels
+    from ..outputs import PICTURE, check_output
     from ..paper.profile_facts import profile_report
     from ..plots import draw_profile, picture_format
 
     if options.output:
         picture_format(options.output)
-    check_output(options.output, options.data, options.test)
+    check_output(options, options.output, PICTURE, options.data, options.test)
     data = chosen_data(options)
     model, progress = chosen_model(options, data), ProgressBars()
     profile, chip = loss_profile(model, data, progress=progress), None

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..options import add_core, add_target
+from ..options import add_core, add_force, add_target
 from ..output import DONE, FAILED, report
 
 HELP = "synthesise and route the core with Yosys and nextpnr, or build a board's bitstream"
@@ -19,14 +19,34 @@ def add_options(parser: ArgumentParser) -> None:
         metavar="DIR",
         help=f"keep the netlist, logs and reports in DIR/synthesis (default for a bitstream: {_BITSTREAM_FOLDER})",
     )
+    add_force(parser)
     parser.add_argument("--model", type=Path, help="the core holds this model, and wakes up with it")
     add_core(parser)
+
+
+def _check_folder(folder: Path, bitstream: str | None) -> None:
+    """The tools' files carry no mark, so they are known by the Verilog that an earlier run left beside them."""
+    from gibbs_hw.board.top import TOP_NAME
+    from gibbs_hw.synth import WORK_FOLDER
+
+    from ..outputs import containing, refusal
+
+    work = folder / WORK_FOLDER
+
+    def holds(name: str, module: str) -> bool:
+        return (work / name).is_file() and containing(name, f"module {module}(").includes(work / name)
+
+    had_board = holds("board.v", TOP_NAME)
+    if work.is_dir() and any(work.iterdir()) and not (had_board or holds("design.v", "measured")):
+        raise refusal(work, "a folder of `gibbs synth`")
+    if bitstream and (folder / bitstream).is_file() and not had_board:
+        raise refusal(folder / bitstream, "beside the sources of a bitstream of `gibbs synth`")
 
 
 def run(options: Namespace) -> int:
     from dataclasses import asdict
 
-    from gibbs_hw.board.bitstream import build_bitstream
+    from gibbs_hw.board.bitstream import bitstream_name, build_bitstream
     from gibbs_hw.board.packets import BAUD
     from gibbs_hw.devices import find_board
     from gibbs_hw.gateware.core import check_model
@@ -47,10 +67,12 @@ def run(options: Namespace) -> int:
     core = chosen_core(options, settings)
     if model:
         check_model(core, model)
+    folder = options.output or (_BITSTREAM_FOLDER if board and route else None)
+    if folder and not options.force:
+        _check_folder(folder, bitstream_name(board) if board and route else None)
     if board is None:
-        result = synthesise(core, options.device, route=route, folder=options.output, model=model)
+        result = synthesise(core, options.device, route=route, folder=folder, model=model)
     else:
-        folder = options.output or (_BITSTREAM_FOLDER if route else None)
         built = build_bitstream(core, board.name, folder, route=route, model=model)
         result, board_facts = built.synthesis, {"board": board.name}
         if built.bitstream:

@@ -10,10 +10,14 @@ from typing import Any
 from gibbs_ref.files import write_text
 from gibbs_ref.paper import Claim, Finding, Study, assumptions
 
+from ..outputs import containing, starting_with
 from .drawings import picture_name
 
 NUMBERS_FILE = "paper.json"
 REPORT_FILE = "report.md"
+_TITLE = "# The paper, reproduced"
+REPORT = starting_with("a report of `gibbs paper`", _TITLE)
+NUMBERS = containing("the numbers of `gibbs paper`", '"claims": [', '"assumed": {"all": ')
 MNIST_ADVICE = (
     "Figures 7 and 8 need MNIST, which does not come with gibbs-ensemble. Put its four IDX files "
     "(train-images-idx3-ubyte and so on, gzipped or not) in a folder, and add `--mnist FOLDER`."
@@ -58,7 +62,7 @@ class Run:
         return [(figure, claim) for figure, finding in self.findings.items() for claim in finding.claims]
 
     def _blocks(self) -> Iterator[str]:
-        yield "# The paper, reproduced"
+        yield _TITLE
         yield (
             "The claims of *Emergence of Structure in Ensembles of Random Neural Networks* (arXiv 2505.10331), beside "
             f"what `gibbs paper` measured. Every number is in [{NUMBERS_FILE}]({NUMBERS_FILE})."

@@ -16,7 +16,7 @@ from gibbs_hw.registers import Register, Status
 from gibbs_hw.timing import longest_wait
 from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError, Model, Samples
-from gibbs_ref.files import atomic_write, check_writable
+from gibbs_ref.files import MAKER, atomic_write, check_writable
 
 from .harness import HarnessLink
 
@@ -115,4 +115,4 @@ def write_waves(core: CoreSpec, learned: Model, train: Samples, test: Samples, p
             driver.refresh_weights()
             record(Opcode.PREDICT, test.x[:PREDICTED_SAMPLES])
         with atomic_write(path) as stream:
-            stream.write(trace.read_bytes())
+            stream.write(f"$comment {MAKER} $end\n".encode() + trace.read_bytes())

@@ -2,7 +2,7 @@
 
 from .common import mnist_folder, run_gibbs, table
 
-_DENSE = ["--preset", "dense", "--perceptrons", "1024"]
+_DENSE = ["--preset", "dense", "--perceptrons", "1024", "--planes", "4"]
 TASKS = {
     "`dense`, ten digits": _DENSE,
     "`dense`, even or odd": [*_DENSE, "--positive", "0,2,4,6,8"],

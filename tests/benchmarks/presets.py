@@ -48,9 +48,9 @@ def _learned(job):
     """The accuracy on the reference, the perceptrons, and the simulated cycles to learn and to predict."""
     preset, rule, name, perceptrons = job
     data, core = _data(name), PRESETS[preset]
-    as_the_command = {"encoder": "auto" if rule == "margin" else None, "max_features": core.max_features}
+    encoding = {"encoder": "auto" if rule == "margin" else None, "max_features": core.max_features}
     sizes = {"perceptrons": perceptrons, "convolutional": core.convolutional}
-    learner = Learner(new_model(data.train, rule=rule, **sizes, **as_the_command))
+    learner = Learner(new_model(data.train, rule=rule, **sizes, **encoding))
     learner.learn(data.train)
     model = learner.model()
     with simulate(core) as chip:

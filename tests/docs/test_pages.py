@@ -10,7 +10,7 @@ from gibbs_hw import PRESETS
 from gibbs_hw.registers import register_tables
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_register_page_is_the_register_table():

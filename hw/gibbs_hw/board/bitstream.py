@@ -108,6 +108,10 @@ class _Pins(Elaboratable):
         return m
 
 
+def bitstream_name(board: Board) -> str:
+    return f"{board.name}.{_FLOWS[board.name].suffix}"
+
+
 def build_bitstream(
     core: CoreSpec, board: str, folder: Path | None, *, route: bool = True, model: Model | None = None
 ) -> BoardBuild:
@@ -117,7 +121,7 @@ def build_bitstream(
     """
     chosen = find_board(board)
     flow = _FLOWS[chosen.name]
-    name = f"{chosen.name}.{flow.suffix}"
+    name = bitstream_name(chosen)
     if folder and route:
         check_writable(folder / name)
     with work_folder(folder) as work:

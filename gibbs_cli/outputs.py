@@ -1,0 +1,58 @@
+"""Without --force, a command replaces only a file of the kind that it writes."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from gibbs_ref import InputError
+from gibbs_ref.data.idx import idx_files
+from gibbs_ref.files import MAKER, check_writable
+from gibbs_ref.model_file import is_model_file
+
+from .label_table import HEADER
+
+_MOST_SEARCHED_BYTES = 64 << 20
+
+
+class Kind(NamedTuple):
+    name: str
+    includes: Callable[[Path], bool]
+
+
+def starting_with(name: str, start: str) -> Kind:
+    return Kind(name, lambda path: _first_bytes(path, len(start)) == start.encode())
+
+
+def containing(name: str, *marks: str) -> Kind:
+    return Kind(name, lambda path: all(mark.encode() in _first_bytes(path, _MOST_SEARCHED_BYTES) for mark in marks))
+
+
+MODEL = Kind("a model", is_model_file)
+PREDICTIONS = starting_with("a table of predictions", HEADER)
+PICTURE = containing("a picture that gibbs drew", MAKER)
+TRACE = starting_with("a trace that gibbs wrote", f"$comment {MAKER}")
+
+
+def check_output(options: Namespace, path: Path | None, kind: Kind, *inputs: str | Path | None) -> None:
+    """Before long work: the output can be written, is none of the inputs, and takes the place of nothing else."""
+    if path is None:
+        return
+    check_writable(path)
+    if not path.is_file():
+        return
+    sources = [Path(source) for source in inputs if source and Path(source).exists()]
+    files = [file for source in sources for file in (idx_files(source) if source.is_dir() else [source])]
+    if any(path.samefile(file) for file in files):
+        raise InputError(f"{path} is also an input; choose another name for the output")
+    if not options.force and path.stat().st_size and not kind.includes(path):
+        raise refusal(path, kind.name)
+
+
+def refusal(path: Path, kind: str) -> InputError:
+    return InputError(f"{path} exists, and is not {kind}; choose another output, or replace it with --force")
+
+
+def _first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(count)
