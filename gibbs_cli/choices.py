@@ -37,7 +37,7 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
     test, width = data.test, data.train.x[0].size
     if model:
         # Samples of the wrong size should be refused before a simulator is built.
-        model.encode(data.train.x[:1])
+        model.check_shape(data.train.x)
     if test_source is not None:
         columns = model.columns if model else data.train.columns
         # A new model's columns know their label, and a test table may leave it out.
@@ -73,7 +73,7 @@ def labelled_data(options: Namespace, model: Model) -> Dataset:
 
 def check_test_part(model: Model, data: Dataset) -> None:
     """Samples of another shape, or labels spelled another way, should fail before any long work."""
-    model.encode(data.held_out.x[:1])
+    model.check_shape(data.held_out.x)
     if data.held_out.y is not None:
         model.labels.classes(data.held_out.y)
 
@@ -182,6 +182,7 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
         beta=beta,
         balanced="auto" if options.balanced is None else options.balanced,
         positive=options.positive,
+        exact_labels=bool(options.exact_labels),
         rule=method.rule,
         shift=options.shift or 0,
         convolutional=method.convolutional,

@@ -79,6 +79,8 @@ def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     meaning = "weigh classes equally, whatever their counts (default: if one is rare)"
     add("--balanced", action=BooleanOptionalAction, help=meaning)
     add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
+    meaning = "labels that differ only in case, spaces or punctuation are different classes (default: an error)"
+    add("--exact-labels", action=BooleanOptionalAction, help=meaning)
     add_rule(group)
     meaning = "the margin rule's margin, as a multiple of the perceptrons, or auto: chosen on training data (default)"
     add("--margin", type=_margin, default="auto", metavar="X", help=meaning)

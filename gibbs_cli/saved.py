@@ -42,6 +42,7 @@ def _clashes(options: Namespace, model: Model) -> list[str]:
     settings, shape = model.settings, model.settings.convolution
     held: dict[str, Any] = asdict(settings) | asdict(model.schedule)
     held |= {"encoder": model.encoder.kind, "patch": shape and shape.patch, "grid": shape and shape.grid}
+    held["exact_labels"] = bool(model.labels.exact)
     if not settings.margin_rule:
         held |= {"margin": None, "epochs": 1}
     asked = {name: value for name in held if (value := getattr(options, name, None)) not in (None, "auto")}
@@ -60,6 +61,7 @@ def _clashes(options: Namespace, model: Model) -> list[str]:
 
 
 def _spelled(name: str, value: object) -> str:
+    name = name.replace("_", "-")
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
     return f"no --{name}" if value is None else f"--{name} {value}"

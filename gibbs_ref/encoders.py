@@ -1,5 +1,6 @@
 """Turn a user's values into what an engine takes. An encoder is fitted on training data and saved with the model."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,11 +24,14 @@ _LARGEST_FLOAT = np.finfo(np.float64).max
 _LARGEST_STANDARD_VALUE = 1e300
 
 
+def check_columns(x: NDArray[Any], columns: int) -> None:
+    if (found := math.prod(x.shape[1:])) != columns:
+        raise InputError(f"the model takes {columns} values a sample, and the data has {found}")
+
+
 def _rows(x: NDArray[Any], columns: int) -> NDArray[Any]:
-    rows = x.reshape(len(x), -1)
-    if rows.shape[1] != columns:
-        raise InputError(f"the model takes {columns} values a sample, and the data has {rows.shape[1]}")
-    return rows
+    check_columns(x, columns)
+    return x.reshape(len(x), -1)
 
 
 @dataclass(frozen=True, eq=False)

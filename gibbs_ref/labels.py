@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -20,10 +20,8 @@ UNKNOWN_CLASS = -1
 _LISTED_LABELS = 20
 # Sorting takes several times the memory of the labels, so their batches are those of a wide array.
 _BATCH_WIDTH = 64
-# The marks that make -1, 1.5 or 1/2 other numbers than 1, 15 or 12.
-_NUMBER_MARKS = re.compile(r"((?:^[-.,]+|(?<=\d)\W)(?=\d))")
-# Codes as short as `a` and `A`, or `Aa` and `AA`, may well be different classes.
-_LONGEST_CODE = 2
+# The marks that make -1, 1.5, 1/2, B- or C# something else than 1, 15, 12, B or C.
+_TELLING_MARKS = re.compile(r"((?:(?<![^\W_])-|^[.,]|(?<=\d)[\W_])(?=\.?\d)|[-#]+$)")
 _log = logging.getLogger(__name__)
 
 
@@ -32,12 +30,16 @@ def _key(label: Label) -> str:
     return str(label if isinstance(label, str) or label != int(label) else int(label))
 
 
-def _gist(label: Label) -> str:
-    """The same for labels that differ only in case, spaces or punctuation."""
-    text = loose(_key(label))
-    pieces = _NUMBER_MARKS.split(text)
-    pieces[::2] = ("".join(c for c in piece if unicodedata.category(c)[0] not in "PZ") for piece in pieces[::2])
+def _gist(text: str) -> str:
+    """The same for labels that differ only in case, spaces, punctuation or invisible characters."""
+    text = loose(text).replace("`", "'")
+    pieces = _TELLING_MARKS.split(text)
+    pieces[::2] = ("".join(c for c in piece if unicodedata.category(c)[0] not in "CPZ") for piece in pieces[::2])
     return "".join(pieces) or text
+
+
+def _by_gist(labels: Iterable[Label]) -> dict[str, Label]:
+    return {_gist(spell(label)): label for label in labels for spell in (str, _key)}
 
 
 def _ambiguity(label: Label, known: Label) -> str:
@@ -45,7 +47,10 @@ def _ambiguity(label: Label, known: Label) -> str:
 
 
 def _refusal(label: Label, known: Label) -> InputError:
-    return InputError(f"{_ambiguity(label, known)}: spell them alike if they are one class, and further apart if not")
+    return InputError(
+        f"{_ambiguity(label, known)}. If they are one class, spell them alike; "
+        "if not, make the model with --exact-labels (in Python, exact_labels=True)"
+    )
 
 
 @dataclass(frozen=True)
@@ -54,34 +59,36 @@ class Labels:
 
     names: tuple[Label, ...]
     positive: tuple[Label, ...] | None = None
-    lookalikes: tuple[Label, ...] = ()
-    """Training labels that are not positive, though they are spelled nearly like one that is."""
+    exact: bool | None = field(default=None, compare=False)
+    """Whether labels that are spelled nearly alike are known to differ. None in a file older than format 3."""
 
     @classmethod
-    def fit(cls, y: NDArray[Any], positive: Iterable[Label] | None = None) -> Self:
-        return cls.among(np.unique(y).tolist(), positive)
+    def fit(cls, y: NDArray[Any], positive: Iterable[Label] | None = None, *, exact: bool = False) -> Self:
+        return cls.among(np.unique(y).tolist(), positive, exact=exact)
 
     @classmethod
-    def among(cls, found: list[Label], positive: Iterable[Label] | None = None) -> Self:
+    def among(cls, found: list[Label], positive: Iterable[Label] | None = None, *, exact: bool = False) -> Self:
         """Classes in the order of these labels."""
         if len(set(found)) < len(found) or not found:
             raise InputError(f"the classes must be different labels, not {found}")
         if positive is not None:
-            chosen = _chosen(found, positive)
-            return cls((0, 1), chosen, _lookalikes(found, chosen))
+            labels = cls((0, 1), _chosen(found, positive), bool(exact))
+            labels._check_unlike([label for label in found if label not in (labels.positive or ())])
+            return labels
         if len(found) < MIN_CLASSES:
             raise InputError(f"learning needs two classes or more, and every training label is {found[0]!r}")
         if len(found) > MAX_CLASSES:
             raise InputError(f"the training data has {len(found)} different labels, and the limit is {MAX_CLASSES}")
-        _check_apart(found)
-        return cls(tuple(found))
+        if not exact:
+            _check_apart(found)
+        return cls(tuple(found), None, bool(exact))
 
     def classes(self, y: NDArray[Any]) -> NDArray[np.int64]:
         """The class of each label, or `UNKNOWN_CLASS`. A label that is nearly a known one is refused."""
         if self.positive is None:
             known, default = {_key(name): c for c, name in enumerate(self.names)}, UNKNOWN_CLASS
         else:
-            known, default = {_key(name): int(name in self.positive) for name in self.positive + self.lookalikes}, 0
+            known, default = {_key(name): 1 for name in self.positive}, 0
         y = np.asarray(y)
         classes = np.empty(y.shape, dtype=np.int64)
         for rows in batches(len(y), width=_BATCH_WIDTH):
@@ -91,9 +98,12 @@ class Labels:
         return classes
 
     def _check_unlike(self, strangers: list[Label]) -> None:
-        known = {_gist(name): name for name in self.positive or self.names} if strangers else {}
-        for label in strangers:
-            if (gist := _gist(label)) in known:
+        if self.exact or not strangers:
+            return
+        known = _by_gist(self.positive or self.names)
+        for gist, label in _by_gist(strangers).items():
+            # An older model may have learned `a` as negative beside `A`, and cannot say.
+            if gist in known and (len(gist) > 1 or self.exact is not None):
                 raise _refusal(label, known[gist])
 
     def known_classes(self, y: NDArray[Any]) -> NDArray[np.int64]:
@@ -139,21 +149,11 @@ def _chosen(found: list[Label], positive: Iterable[Label]) -> tuple[Label, ...]:
 
 
 def _check_apart(found: list[Label]) -> None:
+    """Single characters may well be an alphabet, with `a` beside `A`."""
     firsts: dict[str, Label] = {}
-    pairs = [(label, first) for label in found if (first := firsts.setdefault(_gist(label), label)) != label]
+    pairs = [(label, first) for label in found if (first := firsts.setdefault(_gist(_key(label)), label)) != label]
     for label, first in pairs:
-        if len(_gist(label)) > _LONGEST_CODE:
+        if max(len(_key(label)), len(_key(first))) > 1:
             raise _refusal(label, first)
     if pairs:
         _log.warning("They are learned as two classes, though %s", _ambiguity(*pairs[0]))
-
-
-def _lookalikes(found: list[Label], positive: tuple[Label, ...]) -> tuple[Label, ...]:
-    """Only a single character, as in a set of letters, may stand on both sides."""
-    gists = {_gist(label): label for label in positive}
-    alike = tuple(label for label in found if _gist(label) in gists and label not in positive)
-    for label in alike:
-        if len(_gist(label)) > 1:
-            raise _refusal(label, gists[_gist(label)])
-        _log.warning("Only the second is positive, though %s", _ambiguity(label, gists[_gist(label)]))
-    return alike

@@ -1,9 +1,10 @@
 """Which samples are in a model's tallies, so that none is counted twice or taken out in error."""
 
+import math
 import secrets
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ DIGEST = np.dtype("<u4")
 ORIGIN_BYTES = 8
 # Two shards may start with the same few readings by chance, but not with the same batch of this many different ones.
 _TELLING_SAMPLES = 8
+_CHANCE_DEVIATIONS = 4
+WITHHELD = "withheld"
+"""Stands for origins that were dropped, since their names would betray a forgotten sample."""
 
 Digests = NDArray[np.uint32]
 
@@ -56,8 +60,29 @@ class Ledger:
         """Whether each is missing. A sample that is asked for more often than it was learned is, from then on."""
         return ~_are_among(digests, self.digests)
 
-    def after_forgetting(self, digests: Digests) -> Self:
-        return replace(self, digests=self.digests[~_are_among(self.digests, digests)])
+    def after_forgetting(self, digests: Digests, samples_left: int) -> Self:
+        """The origins stay only where the digests could not show a common past without them."""
+        left = self.digests[~_are_among(self.digests, digests)]
+        telling = len(left) == samples_left and (WITHHELD in self.origins or _share_seen_once(left) >= 0.5)
+        return replace(self, digests=left, origins=frozenset({WITHHELD}) if telling else self.origins)
+
+    def overlap(self, other: Self) -> "Overlap":
+        smaller, larger = sorted((self.digests, other.digests), key=len)
+        shared = int(_are_among(smaller, larger).sum())
+        if not shared:
+            return Overlap(0, False, False)
+        # Good and Turing: a fresh sample is new to a set about as often as the set's own samples are single.
+        by_chance = len(smaller) * (1 - _share_seen_once(larger))
+        unlikely = shared >= by_chance + _CHANCE_DEVIATIONS * math.sqrt(by_chance) + _TELLING_SAMPLES
+        return Overlap(shared, shared == len(smaller), unlikely)
+
+
+class Overlap(NamedTuple):
+    samples: int
+    whole: bool
+    """Whether one ledger has all the other's samples."""
+    unlikely: bool
+    """Whether it is more than readings that repeat by themselves would give."""
 
 
 def sample_digests(x: NDArray[Any], codes: NDArray[Any], classes: NDArray[np.int64]) -> Digests:
@@ -79,11 +104,15 @@ def _name(words: Digests) -> str:
     return blake2b(words.tobytes(), digest_size=ORIGIN_BYTES).hexdigest()
 
 
+def _share_seen_once(digests: Digests) -> float:
+    return np.count_nonzero(np.unique(digests, return_counts=True)[1] == 1) / max(len(digests), 1)
+
+
 def _are_among(asked: Digests, held: Digests) -> NDArray[np.bool_]:
     """Each of `held` answers for one of `asked`, the earliest first."""
-    order, held = np.argsort(asked, kind="stable"), np.sort(held)
+    found, held = np.isin(asked, held), np.sort(held)
+    order = np.flatnonzero(found)[np.argsort(asked[found], kind="stable")]
     ordered = asked[order]
-    repeats_before = np.arange(len(asked)) - np.searchsorted(ordered, ordered)
-    found = np.empty(len(asked), dtype=np.bool_)
+    repeats_before = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
     found[order] = repeats_before < np.searchsorted(held, ordered, side="right") - np.searchsorted(held, ordered)
     return found

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .data import Columns, Samples
-from .encoders import Encoder, Standardiser, spread_rows
+from .encoders import Encoder, Standardiser, check_columns, spread_rows
 from .engine import Engine, Tallies
 from .errors import InputError
 from .floating import FloatEngine
@@ -74,19 +74,23 @@ class Model:
 
     def encode(self, x: NDArray[Any]) -> NDArray[Any]:
         """The samples as an engine takes them."""
+        self.check_shape(x)
+        return self.encoder.encode(x)
+
+    def check_shape(self, x: NDArray[Any]) -> None:
         shape = self.settings.convolution
         if shape and x.ndim > 2 and image_size(x) != (shape.height, shape.width):
             found = " × ".join(map(str, x.shape[1:]))
             raise InputError(f"the model takes images of {shape.height} × {shape.width}, and the data has {found}")
         if self.outline:
             self.outline.check_shape(x.shape[1:])
-        return self.encoder.encode(x)
+        check_columns(x, self.encoder.columns)
 
     def check_batch(self, x: NDArray[Any]) -> None:
         """Refuse samples of another size or shape, and warn if they lie on another scale."""
-        self.encode(x[:1])
+        self.check_shape(x)
         if self.outline and (difference := self.outline.scale_difference(x, self.columns)):
-            _log.warning("These samples are on another scale than the training data: %s. Check the units", difference)
+            _log.warning("These samples are on another scale than the first training data: %s", difference)
 
     def set_thresholds(self, engine: Engine, x: NDArray[Any]) -> None:
         """Give the engine the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""

@@ -37,7 +37,7 @@ _CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
 _FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
 # What formats 1 and 2 did not record.
-_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "lookalikes": []}
+_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "exact_labels": None}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -50,7 +50,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "encoder": {"kind": encoder.kind, "columns": encoder.columns},
         "labels": model.labels.names,
         "positive": model.labels.positive,
-        "lookalikes": list(model.labels.lookalikes),
+        "exact_labels": model.labels.exact,
         "columns": None if model.columns is None else model.columns.to_json(),
         "outline": outline and {name: getattr(outline, name) for name in ("shape", "whole_numbers", "faint_peak")},
         "ledger": ledger and {"origins": sorted(ledger.origins), "halved": ledger.halved},
@@ -215,7 +215,8 @@ def _labels(header: dict[str, Any], settings: Settings) -> Labels:
     _require(len(names) == settings.classes, "there is not one label for each class")
     _require(positive is None or settings.classes == 2, "positive labels need two classes")
     _require(Labels(names).are_told_apart(), "the labels cannot be told apart")
-    return Labels(names, positive, () if header["lookalikes"] == [] else _distinct_labels(header["lookalikes"]))
+    _require(isinstance(header["exact_labels"], bool | None), "exact_labels must be true, false or null")
+    return Labels(names, positive, header["exact_labels"])
 
 
 def _distinct_labels(names: Any) -> tuple[Label, ...]:

@@ -12,8 +12,8 @@ from .errors import InputError
 
 _PLAIN_RATIO = 4
 """Values are on another scale once they are this many times too large or small, or this many ranges away."""
-_MOST_ROWS = 1000
-# A few values may be tiny or huge by chance.
+_MOST_ROWS, _MOST_VALUES = 1000, 1 << 17
+# A few values may be tiny, or rather large, by chance.
 _FEWEST_VALUES = 16
 _FAINT_SHARE = 0.01
 
@@ -53,10 +53,11 @@ class Outline:
 
     def _odd_peak(self, rows: NDArray[np.float64]) -> str | None:
         peaks, greatest = _peaks(rows), float(np.abs(self.ranges).max())
-        if len(peaks) * rows.shape[1] < _FEWEST_VALUES or not greatest:
+        if not len(peaks) or not greatest:
             return None
-        usual = float(_middle(peaks))
-        if self.faint_peak / _PLAIN_RATIO <= usual <= greatest * _PLAIN_RATIO:
+        usual, few = float(_middle(peaks)), len(peaks) * rows.shape[1] < _FEWEST_VALUES
+        low, high = (0, greatest * _PLAIN_RATIO) if few else (self.faint_peak, greatest)
+        if low / _PLAIN_RATIO <= usual <= high * _PLAIN_RATIO:
             return None
         return f"a sample's largest value is about {usual:.3g}, and was {self.faint_peak:.3g} to {greatest:.3g}"
 
@@ -87,7 +88,8 @@ def spelled_shape(shape: tuple[int, ...]) -> str:
 
 
 def _some_rows(x: NDArray[Any]) -> NDArray[np.float64]:
-    rows = x[:: -(-len(x) // _MOST_ROWS)]
+    most = min(max(_MOST_VALUES // x[0].size, 2 * _FEWEST_VALUES), _MOST_ROWS)
+    rows = x[:: -(-len(x) // most)]
     return rows.reshape(len(rows), -1).astype(np.float64)
 
 

@@ -1,5 +1,6 @@
 """Under the gibbs rule tallies add up, so models can be merged and samples forgotten, exactly."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from itertools import combinations
@@ -12,10 +13,12 @@ from .data import Samples
 from .engine import Tallies
 from .errors import InputError
 from .learner import Learner
-from .ledger import Ledger
+from .ledger import WITHHELD, Ledger
 from .model import Model
 from .outline import Outline, spelled_shape
 from .spec import TALLY_MAX
+
+_log = logging.getLogger(__name__)
 
 
 def merge(*models: Model, names: Sequence[object] | None = None) -> Model:
@@ -34,11 +37,9 @@ def merge(*models: Model, names: Sequence[object] | None = None) -> Model:
     ledgers = [model.current_ledger() for model in models]
     for a, b in combinations(range(len(models)), 2):
         # Two files of an older format cannot show that they are more than alike.
-        if (models[a].ledger or models[b].ledger) and _share_history(models[a], ledgers[a], models[b], ledgers[b]):
-            raise InputError(
-                f"{names[a]} and {names[b]} cannot be merged: some samples would count twice, as one goes on from "
-                "the other, or both from the same samples. Start each shard empty, with `gibbs fit --like` or `blank()`"
-            )
+        if models[a].ledger or models[b].ledger:
+            complete = all(len(ledgers[each].digests) == models[each].train_samples for each in (a, b))
+            _check_apart(f"{names[a]} and {names[b]}", ledgers[a], ledgers[b], complete=complete)
     return replace(first, tallies=added_tallies(models), outline=_outline(models), ledger=Ledger.joined(ledgers))
 
 
@@ -71,7 +72,8 @@ def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Mo
             f"the model cannot forget these samples: {missing.sum():,} of the {len(missing):,} were never learned, "
             f"or are forgotten already; the first is sample {missing.argmax()}, counting from 0"
         )
-    return replace(model, tallies=tallies, ledger=model.ledger and Ledger.of(tallies, ledger.after_forgetting(digests)))
+    rest = Ledger.of(tallies, ledger.after_forgetting(digests, int(tallies.counts.sum())))
+    return replace(model, tallies=tallies, ledger=model.ledger and rest)
 
 
 def halve(model: Model) -> Model:
@@ -95,12 +97,18 @@ def _subtracted(model: Model, gone: Tallies) -> Tallies:
     return Tallies(fires, counts)
 
 
-def _share_history(a: Model, ours: Ledger, b: Model, theirs: Ledger) -> bool:
-    """Models of one origin share samples, unless their digests show that one has forgotten all of those."""
-    if not ours.origins & theirs.origins:
-        return False
-    complete = (len(ours.digests), len(theirs.digests)) == (a.train_samples, b.train_samples)
-    return not (complete and ours.lacks(theirs.digests).all())
+def _check_apart(both: str, ours: Ledger, theirs: Ledger, *, complete: bool) -> None:
+    """With `complete` ledgers, every sample has a digest."""
+    overlap = ours.overlap(theirs)
+    related = bool(ours.origins & theirs.origins - {WITHHELD}) and (overlap.samples > 0 or not complete)
+    perhaps_related = WITHHELD in ours.origins | theirs.origins and (overlap.whole or overlap.unlikely)
+    if related or perhaps_related or (overlap.whole and overlap.unlikely):
+        raise InputError(
+            f"{both} cannot be merged: some samples would count twice, as one holds the other's, or both go on from "
+            "the same. Start each shard empty, with `gibbs fit --like` or `blank()`, and give it samples of its own"
+        )
+    if overlap.unlikely:
+        _log.warning("%s have %d samples in common, which count once for each", both, overlap.samples)
 
 
 def _outline(models: Sequence[Model]) -> Outline | None:

@@ -53,12 +53,14 @@ def new_model(
     shift: int = 0,
     max_patch: int = MAX_PATCH,
     classes: Iterable[Label] | None = None,
+    exact_labels: bool = False,
 ) -> Model:
     """A model that has learned nothing yet, with its encoder, classes, β and margin chosen on `train`.
 
     `encoder` is planes (the default), thermometer, threshold, weighted, auto (the best of them), or float for the
     paper's arithmetic. Thermometers make up to `max_features` features, or 1024, and auto keeps within it if it can.
     `balanced` may be auto: true if a class is rare. `classes` lists the labels, in case `train` lacks some.
+    With `exact_labels`, labels that differ only in case, spaces or punctuation are different classes.
 
     `convolutional` perceptrons take one bit a pixel: threshold cuts at the mean, and auto (their default) at the best
     of several levels. They number as many as whole filters give, up to `perceptrons`. `patch`, up to `max_patch`,
@@ -66,9 +68,9 @@ def new_model(
     """
     train = Samples.checked(train.x, labels_of(train), columns=train.columns)
     if classes is None:
-        labels = Labels.fit(labels_of(train), positive)
+        labels = Labels.fit(labels_of(train), positive, exact=exact_labels)
     else:
-        labels = Labels.among([np.asarray(label).item() for label in classes], positive)
+        labels = Labels.among([np.asarray(label).item() for label in classes], positive, exact=exact_labels)
     planes = check_range("planes", planes, 1, MAX_PLANES)
     perceptrons = check_range("perceptrons", perceptrons, 1, MAX_PERCEPTRONS)
     check_range("the values in a sample", train.x[0].size, 1, MAX_FEATURES)

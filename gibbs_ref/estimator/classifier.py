@@ -28,7 +28,7 @@ from .warm_up import WarmUp
 # The parameters that `new_model` takes as they are.
 _SETTINGS = (
     *("rule", "beta", "planes", "balanced", "positive", "max_features", "margin", "epochs"),
-    *("convolutional", "patch", "grid", "shift", "max_patch"),
+    *("convolutional", "patch", "grid", "shift", "max_patch", "exact_labels"),
 )
 
 
@@ -49,6 +49,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     n_jobs : the shards that joblib works on at once. It changes no result.
     encoder : `"auto"`, `"planes"`, `"thermometer"`, `"threshold"` or `"weighted"`.
     balanced : whether every class counts alike in the loss. `"auto"` says yes if one is rare.
+    exact_labels : whether labels that differ only in case, spaces or punctuation are different classes.
     planes, positive, max_features, margin, epochs, convolutional, patch, grid, shift, max_patch : as in `new_model`.
 
     Attributes
@@ -61,6 +62,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     model_: Model
     classes_: NDArray[Any]
     _warm_up: WarmUp | None
+    exact_labels = False  # a pickle may lack it
 
     def __init__(
         self,
@@ -83,6 +85,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         grid: int | None = None,
         shift: int = 0,
         max_patch: int = MAX_PATCH,
+        exact_labels: bool = False,
     ) -> None:
         self.n_perceptrons = n_perceptrons
         self.rule = rule
@@ -102,6 +105,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         self.grid = grid
         self.shift = shift
         self.max_patch = max_patch
+        self.exact_labels = exact_labels
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Choose the open settings on the samples, and learn them."""
@@ -216,6 +220,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             patch=shape.patch if shape else None,
             grid=shape.grid if shape else None,
             shift=model.schedule.shift,
+            exact_labels=bool(model.labels.exact),
         )
         loaded.model_, loaded.classes_, loaded._warm_up = model, model.labels.of(np.arange(settings.classes)), None
         loaded.n_features_in_ = len(model.columns) if model.columns else model.encoder.columns

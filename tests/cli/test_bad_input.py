@@ -19,7 +19,7 @@ CASES = {
     "fit digits --seed -1": "seed must be a whole number",
     "fit digits --beta hot": "needs a number, paper or auto",
     "fit digits --beta nan": "beta must be a number",
-    "fit gaussian:2,50 --beta paper": "at least 3 features",
+    "fit gaussian:2,50 --beta paper --encoder planes": "at least 3 features",
     "fit digits --positive 11": "11",
     "fit digits --encoder threshold --planes 2": "does not take --planes 2",
     "fit digits --engine float --planes 2": "does not quantise",

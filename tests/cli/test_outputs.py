@@ -138,6 +138,8 @@ def test_labels_spelled_another_way_stop_the_command_before_it_writes(gibbs):
     ):
         outcome = gibbs(*command, "-o", "out")
         assert outcome.status == 2 and "'rest.' and 'rest'" in outcome.err and not Path("out").exists()
+    assert gibbs("fit", "train.data", *SMALL, "--test", "test.data", "--exact-labels", "--json").facts["accuracy"] == 0
+    assert "has --no-exact-labels" in gibbs("fit", "test.data", "--resume", "m.npz", "--exact-labels").err
 
 
 def test_the_command_and_the_classifier_have_the_same_defaults_on_arrays(gibbs):

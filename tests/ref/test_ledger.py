@@ -112,11 +112,39 @@ def test_the_same_shard_learned_twice_is_not_merged():
         merge(learned(BLANK, FIRST), learned(BLANK, FIRST.take(slice(None, None, -1))))
 
 
-def test_honest_shards_that_share_rows_merge():
+def test_a_shard_whose_samples_the_other_holds_is_not_merged_whatever_their_origins():
+    for whole, shard in [(learned(BLANK, ALL), SECOND), (learned(BLANK, FIRST, SECOND), SECOND.take(slice(10)))]:
+        with pytest.raises(InputError, match=TWICE):
+            merge(whole, learned(BLANK, shard))
+
+
+@pytest.mark.parametrize("levels", [2, 3, 5])
+def test_readings_that_repeat_by_themselves_merge_without_a_word(levels, caplog):
+    coarse = Samples(np.random.RandomState(1).randint(levels, size=X.shape) * [1, 1, 1, 1, 0, 0], ALL.y)
+    shards = [learned(BLANK, coarse.take(rows)) for rows in (slice(700), slice(700, 880), slice(880, None))]
+    assert merge(*shards).train_samples == 900 and "in common" not in caplog.text
+    with pytest.raises(InputError, match=TWICE):
+        merge(forget(shards[0], coarse.take([0])), learned(shards[0], coarse.take([899])))
+
+
+def test_the_ledger_keeps_no_trace_of_a_forgotten_sample(stored):
+    one, other = (FIRST.take([*range(298), last]) for last in (298, 299))
+    a, b = (stored(forget(learned(BLANK, part), part.take([298]))).ledger for part in (one, other))
+    assert (a.origins, a.digests.tolist()) == (b.origins, b.digests.tolist())
+
+
+def test_siblings_are_known_even_after_one_has_forgotten():
+    parent = learned(BLANK, FIRST)
+    with pytest.raises(InputError, match=TWICE):
+        merge(forget(learned(parent, SECOND), FIRST.take([0])), learned(parent, NEVER))
+
+
+def test_honest_shards_that_share_rows_merge(caplog):
     overlap, row = ALL.take(slice(250, 500)), FIRST.take([0])
     assert same_tallies(merge(learned(BLANK, FIRST), learned(BLANK, overlap)), learned(BLANK, FIRST, overlap))
     merged = merge(learned(BLANK, row, SECOND), learned(BLANK, row, NEVER))
     assert same_tallies(forget(merged, FIRST.take([0, 0])), learned(BLANK, SECOND, NEVER))
+    assert caplog.messages == ["model 1 and model 2 have 50 samples in common, which count once for each"]
 
 
 def test_a_child_that_has_forgotten_its_parents_samples_merges_with_it():
@@ -124,7 +152,7 @@ def test_a_child_that_has_forgotten_its_parents_samples_merges_with_it():
     child = learned(parent, SECOND)
     assert same_tallies(merge(parent, forget(child, FIRST)), child)
     with pytest.raises(InputError, match=TWICE):
-        merge(parent, forget(child, FIRST.take(slice(1, None))))
+        merge(parent, forget(child, FIRST.take(slice(10, None))))
 
 
 def test_a_model_without_a_ledger_keeps_the_checks_of_its_tallies(stored):
@@ -136,6 +164,7 @@ def test_a_model_without_a_ledger_keeps_the_checks_of_its_tallies(stored):
     assert same_tallies(forget(resumed, FIRST), learned(BLANK, SECOND))
     with pytest.raises(InputError, match=TWICE):
         merge(old, resumed)
+    assert same_tallies(merge(old, forget(resumed, FIRST)), resumed)
 
 
 def test_only_the_samples_before_an_overflow_are_noted():

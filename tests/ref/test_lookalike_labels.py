@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from gibbs_ref import GibbsClassifier, InputError
+from gibbs_ref.labels import Labels
 
 X = np.random.RandomState(0).standard_normal((24, 3))
 NEAR = [("oak", "Oak"), ("rest", "rest."), ("red oak", "red_oak"), ("red oak", "redoak"), ("<=50K", "<=50K.")]
-NEAR += [("class-1", "Class 1"), ("straße", "STRASSE"), ("oak", "'oak'"), ("oak", "oak\t")]
+NEAR += [("class-1", "Class 1"), ("straße", "STRASSE"), ("oak", "'oak'"), ("oak", "oak\t"), ("no", "No")]
+NEAR += [("oak", "\ufeffoak"), ("oak", "`oak`")]
 APART = [("-1", "1"), ("1.5", "15"), ("1-2", "12"), ("<=50K", ">50K"), ("C++", "C"), ("?", "-"), (-1, 1), (1.5, 15.0)]
+APART += [("BBB", "BBB-"), ("C", "C#"), ("tilt_-10", "tilt_10"), ("T=-5", "T=5"), ("1_12", "11_2"), ("-.5", ".5")]
 
 
 def labels(*names):
@@ -45,9 +48,15 @@ def test_other_numbers_and_signs_are_other_classes(pair, caplog):
     assert set(fitted(labels(*pair)).classes_) == set(pair) and not caplog.text
 
 
-def test_short_codes_stay_classes_with_a_warning(caplog):
-    assert fitted(labels("AA", "Aa", "aa")).classes_.tolist() == ["AA", "Aa", "aa"]
-    assert "'Aa' and 'AA' differ only in case" in caplog.text
+def test_letters_stay_classes_with_a_warning_but_not_on_both_sides_of_positive(caplog):
+    assert fitted(labels("A", "a")).classes_.tolist() == ["A", "a"]
+    assert "'a' and 'A' differ only in case" in caplog.text
+    assert refused(lambda: fitted(labels("y", "Y", "n"), positive=["y"]), "y", "Y")
+
+
+def test_a_boolean_and_its_text_are_ambiguous():
+    classifier = fitted(labels(True, False), positive=[True])
+    assert refused(lambda: classifier.partial_fit(X, labels("True", "False")), "True", "True")
 
 
 def test_spellings_on_the_same_side_of_positive_do_no_harm():
@@ -55,7 +64,14 @@ def test_spellings_on_the_same_side_of_positive_do_no_harm():
     assert classifier.partial_fit(X, labels("ELM", "oak")).model_.tallies.counts.tolist() == [24, 24]
 
 
-def test_a_letter_that_was_learned_as_negative_stays_so(tmp_path):
-    fitted(labels("A", "a", "b"), positive=["A"]).save(tmp_path / "model.npz")
-    classifier = GibbsClassifier.load(tmp_path / "model.npz").partial_fit(X, labels("a"))
-    assert classifier.model_.tallies.counts.tolist() == [40, 8]
+def test_exact_labels_stay_apart_in_a_stored_model_too(tmp_path):
+    assert len(fitted(labels("AA", "Aa", "aa"), exact_labels=True).classes_) == 3
+    fitted(labels("CO", "Co", "Ni"), positive=["CO"], exact_labels=True).save(tmp_path / "model.npz")
+    classifier = GibbsClassifier.load(tmp_path / "model.npz").partial_fit(X, labels("Co"))
+    assert classifier.exact_labels and classifier.model_.tallies.counts.tolist() == [40, 8]
+
+
+def test_an_older_model_still_takes_a_letter_that_it_may_have_learned():
+    older = Labels((0, 1), ("A", "oak"))
+    assert older.classes(np.array(["a", "A"])).tolist() == [0, 1]
+    assert refused(lambda: older.classes(np.array(["Oak"])), "oak", "Oak")

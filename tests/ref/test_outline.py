@@ -1,5 +1,7 @@
 """Data of another shape is refused, and data on another scale is remarked on."""
 
+import tracemalloc
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -7,13 +9,14 @@ import pytest
 from sklearn import datasets
 
 from gibbs_ref import GibbsClassifier, InputError
+from gibbs_ref.outline import Outline
 
 RANDOM = np.random.RandomState(0)
 BYTES, Y = RANDOM.randint(256, size=(120, 3, 10)).astype(np.uint8), np.arange(120) % 2
 TABLE = pd.DataFrame(
     {"site": ["a", "b"] * 60, "pascals": RANDOM.normal(101_000, 500, 120), "height": RANDOM.uniform(100, 200, 120)}
 )
-WARNING = "on another scale than the training data"
+WARNING = "on another scale than the first training data"
 
 
 def fitted(x, y=Y, **settings):
@@ -85,3 +88,22 @@ def test_a_model_knows_whether_it_has_learned_a_fraction(tmp_path):
     assert reloaded(fitted(BYTES + 0.5), tmp_path).model_.whole_numbers is False
     shard = whole.blank().partial_fit(BYTES + 0.5, Y)
     assert shard.model_.whole_numbers is whole.merge(shard).model_.whole_numbers is False
+
+
+def test_a_single_short_row_is_remarked_on_only_if_it_is_far_too_large(caplog):
+    x, y = datasets.load_iris(return_X_y=True)
+    classifier = fitted(x, y)
+    classifier.predict(x[:1] * 10)
+    assert not caplog.text
+    classifier.predict(x[:1] * 100)
+    assert WARNING in caplog.text
+
+
+def test_wide_samples_are_judged_in_little_memory():
+    x = np.resize(BYTES, (1000, 20_000))
+    outline = Outline.of(x[:10])
+    tracemalloc.start()
+    outline.scale_difference(x, None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes
