@@ -18,7 +18,7 @@ def test_a_core_that_is_too_large_says_what_is_short(gibbs):
 
 
 def test_a_board_grows_for_a_model_as_it_does_in_synth(gibbs, tmp_path):
-    gibbs("fit", "gaussian:70,40", "--perceptrons", 32, "-o", tmp_path / "wide.npz")
+    gibbs("fit", "gaussian:70,40", "--encoder=planes", "--perceptrons", 32, "-o", tmp_path / "wide.npz")
     core = json.loads(gibbs("plan", "--board", "icebreaker", "--model", tmp_path / "wide.npz", "--json").out)["core"]
     assert (core["max_features"], core["max_perceptrons"], core["lanes"]) == (70, 256, 2)
 

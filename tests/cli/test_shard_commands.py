@@ -1,12 +1,14 @@
 """gibbs fit --like, fit --resume, merge and forget."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gibbs_ref import Learner, load_data, load_model
+from gibbs_ref import Learner, load_data, load_model, save_model
 
 
 @pytest.fixture
@@ -25,8 +27,10 @@ def shards(gibbs):
 
 
 def content(path):
+    """All but the names of its origins, which say how it came about."""
     with np.load(path) as archive:
-        return {name: array.tolist() for name, array in archive.items()}
+        arrays = {name: array.tolist() for name, array in archive.items()}
+    return arrays | {"header": re.sub(r'"origins": \[.*?\]', "", arrays["header"])}
 
 
 def test_four_shards_merged_equal_one_fit(gibbs, shards):
@@ -75,7 +79,10 @@ def test_the_margin_rule_resumes_but_does_not_add_up(gibbs, shards):
         assert outcome.status == 2 and "it learned by the margin rule" in outcome.err
 
 
-def test_a_shard_given_twice_gets_a_warning(gibbs, shards):
+def test_a_shard_given_twice_is_refused_or_without_a_ledger_warned_of(gibbs, shards):
+    outcome = gibbs("merge", "all.npz", "all.npz", "-o", "twice.npz")
+    assert outcome.status == 2 and "would count twice" in outcome.err and not Path("twice.npz").exists()
+    save_model(replace(load_model("all.npz"), ledger=None), "all.npz")
     outcome = gibbs("merge", "all.npz", "all.npz", "-o", "twice.npz", "--json")
     assert outcome.facts["train_samples"] == 240 and "those samples count twice" in outcome.err
 

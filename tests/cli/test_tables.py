@@ -48,7 +48,7 @@ def test_on_the_digits_too(gibbs, options, settings):
     assert facts["accuracy"] >= (0.96 if options else 0.88)
 
 
-def test_arrays_keep_their_defaults_and_tables_adapt(gibbs):
+def test_arrays_and_tables_adapt_alike(gibbs):
     x = np.random.RandomState(0).normal(size=(300, 6))
     np.savez("rare.npz", X=x, y=x[:, 0] > 1.3)
     pd.DataFrame(x).add_prefix("c").assign(label=x[:, 0] > 1.3).to_csv("rare.csv", index=False)
@@ -57,8 +57,8 @@ def test_arrays_keep_their_defaults_and_tables_adapt(gibbs):
         facts = gibbs("fit", *arguments, "--json").facts
         return facts["encoder"], facts["balanced"]
 
-    assert chosen("rare.npz") == chosen("rare.csv", "--planes=3", "--no-balanced") == ("planes", False)
-    assert chosen("rare.csv") == ("weighted", True)
+    assert chosen("rare.csv", "--planes=3", "--no-balanced") == ("planes", False)
+    assert chosen("rare.npz") == chosen("rare.csv") == ("weighted", True)
 
 
 def test_a_model_of_arrays_reads_tables_by_position(gibbs):

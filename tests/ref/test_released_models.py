@@ -1,26 +1,30 @@
-"""The second release's models still load and predict the same, and its public names are all still there."""
+"""Released models still load and predict the same, and the public names are all still there."""
 
 import inspect
 import json
+import pickle
 import pkgutil
+import warnings
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
 
 from gibbs_cli.main import build_parser, main
-from gibbs_ref import GibbsClassifier, Learner, Samples, load_model, save_model
+from gibbs_ref import GibbsClassifier, Learner, Samples, forget, load_model, save_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SURFACE = [line.split() for line in (FIXTURES / "public-surface.txt").read_text().splitlines() if line[0] != "#"]
-each_model = pytest.mark.parametrize("name", ["table", "images"])
+each_model = pytest.mark.parametrize("name", ["2-table", "2-images", "3-ledger"])
 
 
 def released(name):
     """A model's path, and what the release that wrote it said of it."""
-    path = FIXTURES / f"model-format-2-{name}.npz"
+    path = FIXTURES / f"model-format-{name}.npz"
     return path, json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
 
 
@@ -52,12 +56,28 @@ def test_a_model_predicts_as_it_did(name):
 
 
 def test_the_command_and_the_classifier_take_them_too(tmp_path, capsys):
-    path, expected = released("table")
+    path, expected = released("2-table")
     (tmp_path / "new.csv").write_text(expected["table"], encoding="utf-8")
     assert main(["predict", str(path), str(tmp_path / "new.csv")]) == 0
     assert capsys.readouterr().out.split() == ["label", *expected["labels"]]
-    path, expected = released("images")
+    path, expected = released("2-images")
     assert GibbsClassifier.load(path).predict(np.array(expected["x"])).tolist() == expected["labels"]
+
+
+def test_a_released_ledger_still_knows_its_samples():
+    path, expected = released("3-ledger")
+    model, x, y = load_model(path), np.array(expected["x"]), np.array(expected["y"])
+    assert forget(model, Samples(x, y)).train_samples == 0
+    assert (model.outline.shape, model.whole_numbers) == ((2, 3), True)
+
+
+def test_a_classifier_that_the_second_release_pickled_predicts_and_learns():
+    _, expected = released("3-ledger")
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        classifier = pickle.loads((FIXTURES / "classifier-2.pickle").read_bytes())
+    assert classifier.predict(expected["x"]).tolist() == expected["labels"]
+    assert classifier.partial_fit(expected["x"], expected["y"]).model_.train_samples == 48
+    assert clone(classifier).fit(expected["x"], expected["y"]).model_.train_samples == 24
 
 
 def breaks(name, words):

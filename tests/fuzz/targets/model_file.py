@@ -1,4 +1,4 @@
-"""Model files of both formats: the archive, its arrays, and the JSON of its header."""
+"""Model files of the first and the latest format: the archive, its arrays, and the JSON of its header."""
 
 import json
 import tempfile
