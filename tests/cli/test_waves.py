@@ -30,7 +30,8 @@ def test_the_trace_holds_the_right_votes_and_result(gibbs, tmp_path):
     rng = np.random.default_rng(0)
     samples = Samples.checked(rng.normal(size=(30, 9)), np.arange(30) % 3)
     np.savez(tmp_path / "data.npz", X=samples.x, y=samples.y)
-    assert gibbs("compare", "data.npz", "--beta=4", "--waves=trace.vcd", *core_options("odd")).status == 0
+    settings = ["--beta=4", "--encoder=planes"]
+    assert gibbs("compare", "data.npz", *settings, "--waves=trace.vcd", *core_options("odd")).status == 0
     cycles = cycles_of((tmp_path / "trace.vcd").read_text())
 
     core = CORES["odd"]

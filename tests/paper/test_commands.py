@@ -123,7 +123,7 @@ def test_a_point_of_the_profile_is_what_fit_gives(gibbs, tmp_path, engine):
 def test_profile_evaluates_the_perceptrons_once(gibbs, monkeypatch):
     seen, votes = [], ReferenceEngine.votes
     monkeypatch.setattr(ReferenceEngine, "votes", lambda self, x: seen.append(len(x)) or votes(self, x))
-    assert gibbs("profile", "gaussian:10,300")[0] == 0
+    assert gibbs("profile", "gaussian:10,300", "--encoder=planes")[0] == 0
     assert sum(seen) == 600
 
 
