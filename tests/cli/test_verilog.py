@@ -98,4 +98,4 @@ def test_synthesis_is_given_the_model(gibbs, monkeypatch, target, source):
         monkeypatch.setattr(module, "run_synthesis", lambda *arguments: too_much)
     assert gibbs("synth", "--model", "model.npz", "--no-route", "-o", "out", *target).status == 1
     verilog = Path("out", synth.WORK_FOLDER, source).read_text()
-    assert re.search("'h0*abcdef;", verilog) and re.search("'h0*abcdee;", verilog)
+    assert f"32'd{0xABCDEF};" in verilog and f"32'd{0xABCDEE};" in verilog
