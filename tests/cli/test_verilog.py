@@ -66,6 +66,14 @@ def test_the_core_is_sized_to_its_model(gibbs):
     assert "gibbs_core_encode" in Path("core/gibbs_core.c").read_text()
 
 
+@pytest.mark.parametrize(("unit", "encoders"), [(1, ["encode_float", "encode"]), (0.01, ["encode_float"])])
+def test_only_a_table_of_whole_numbers_gives_an_encoder_of_integers(gibbs, unit, encoders):
+    Path("data.csv").write_text("a,b,label\n" + "".join(f"{n * unit},{n % 7 * unit},{n // 10}\n" for n in range(20)))
+    assert gibbs("fit", "data.csv", "--perceptrons", 4, "-o", "model.npz").status == 0
+    assert gibbs("verilog", "-o", "core", "--model", "model.npz", "--lanes", 1, "--word-bits", 2).status == 0
+    assert re.findall(r"gibbs_core_(encode\w*)\(", Path("core/gibbs_core.h").read_text()) == encoders
+
+
 @pytest.mark.parametrize("command", ["verilog", "synth"])
 @pytest.mark.parametrize(
     ("arguments", "cause"),
