@@ -8,7 +8,7 @@ from cocotb.triggers import ClockCycles
 
 from gibbs_hw.frames import BEAT_BITS, Opcode, sample_frames
 from gibbs_hw.link import RefusedError
-from gibbs_hw.registers import WORD_MAX, Command, Error, Register
+from gibbs_hw.registers import WORD_MAX, Acknowledge, Command, Error, Register
 from gibbs_ref import Tallies
 from gibbs_ref.spec import CELLS_FOR_EACH_FIRE, THRESHOLD_BITS
 
@@ -107,6 +107,7 @@ async def reset_at_any_moment(dut: Any, doing: str) -> None:
         await rig.write(Register.COMMAND, Command.BISECT if doing == "bisecting" else Command.CONFIGURE)
     await ClockCycles(dut.aclk, int(rig.rng.integers(10, 60 if doing == "bisecting" else 600)))
     await rig.reset()
+    await rig.write(Register.ERRORS, Acknowledge.RESET)  # or the driver would not read what the reset has left
     await rig.drain()
     found, wanted = await rig.on_both("read_thresholds")
     assert found.tolist() == wanted.tolist()
