@@ -57,7 +57,7 @@ def test_a_bitstream_is_given_only_at_a_rate_that_it_meets(reached, tried, statu
     monkeypatch.setattr(bitstream, "_implement", implement)
     monkeypatch.setattr(bitstream, "run_tool", pack)
     file.write_text("an earlier build")
-    assert main(["synth", "--board", "ulx3s-85f", "-o", str(tmp_path), "--json"]) == status
+    assert main(["synth", "--board", "ulx3s-85f", "-o", str(tmp_path), "--force", "--json"]) == status
     facts = json.loads(capsys.readouterr().out)
     assert built_for == tried
     if status:

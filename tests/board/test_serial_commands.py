@@ -35,7 +35,8 @@ def test_compare_against_gibbs_board(core, capsys):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as board:
         try:
             port = json.loads(board.stdout.readline())["port"]
-            got = facts(capsys, "compare", DATA, "--limit", 20, "--perceptrons", 16, "--engine", f"serial:{port}")
+            settings = ["--limit", 20, "--perceptrons", 16, "--encoder", "planes"]
+            got = facts(capsys, "compare", DATA, *settings, "--engine", f"serial:{port}")
         finally:
             board.terminate()
         assert "Stopped, after dropping 0 bytes" in board.stderr.read()
@@ -59,7 +60,7 @@ def test_what_the_board_cannot_do_is_named(board, capsys, tmp_path):
     assert "10 classes, and the core holds 3" in complaint(capsys, "fit", "digits", "--beta", 8, *engine)
     assert "--lanes 2, not 8" in complaint(capsys, "compare", DATA, "--lanes", 8, *engine)
     assert "--waves" in complaint(capsys, "compare", DATA, "--waves", tmp_path / "waves.vcd", *engine)
-    facts(capsys, "fit", DATA, "-o", tmp_path / "model")
+    facts(capsys, "fit", DATA, "--encoder", "planes", "-o", tmp_path / "model")
     assert "4 planes, and the core holds 3" in complaint(capsys, "predict", tmp_path / "model", DATA, *engine)
 
 

@@ -9,6 +9,9 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from gibbs_hw import synth
+from gibbs_hw.board import bitstream
+from gibbs_hw.devices import Resources
 from gibbs_ref import GibbsClassifier, Learner, Tallies, load_model, save_model
 
 X = np.random.RandomState(0).standard_normal((90, 4))
@@ -148,3 +151,13 @@ def test_the_command_and_the_classifier_have_the_same_defaults_on_arrays(gibbs):
     assert gibbs("fit", "rare.npz", "-o", "command.npz", "--json").facts["balanced"]
     GibbsClassifier().fit(X, rare).save("classifier.npz")
     assert Path("command.npz").read_bytes() == Path("classifier.npz").read_bytes()
+
+
+@pytest.mark.parametrize("target", [["--preset", "tiny"], ["--board", "icebreaker"]])
+def test_synth_takes_its_own_folder_again(gibbs, monkeypatch, target):
+    for module in (synth, bitstream):
+        monkeypatch.setattr(module, "run_synthesis", lambda *arguments: Resources(lut4=10**6, ff=10**3, bram=0, dsp=0))
+    command = ["synth", *target, "--max-features=1", "--max-perceptrons=1", "-o", "."]
+    assert "does not fit" in gibbs(*command).out
+    Path("icebreaker.bin").write_bytes(b"an earlier build")
+    assert "does not fit" in gibbs(*command).out

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from gibbs_cli.outputs import TRACE
 from gibbs_ref import Learner, Samples, new_model
 from gibbs_sim.waves import LEARNED_SAMPLES, PREDICTED_SAMPLES
 from small_cores import CORES, core_options
@@ -32,6 +33,7 @@ def test_the_trace_holds_the_right_votes_and_result(gibbs, tmp_path):
     np.savez(tmp_path / "data.npz", X=samples.x, y=samples.y)
     settings = ["--beta=4", "--encoder=planes"]
     assert gibbs("compare", "data.npz", *settings, "--waves=trace.vcd", *core_options("odd")).status == 0
+    assert TRACE.includes(tmp_path / "trace.vcd")  # so the next run may replace it
     cycles = cycles_of((tmp_path / "trace.vcd").read_text())
 
     core = CORES["odd"]
