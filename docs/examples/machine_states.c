@@ -32,11 +32,15 @@ static int flash_is_blank(void)
 static gibbs_core_status_t start(void)
 {
     gibbs_core_settings_t settings;
+    /* A saved model replaces these with its own, unless it is of format 1, which has none. */
+    for (uint32_t feature = 0; feature < FEATURES; feature++) {
+        low[feature] = -SWING;
+        high[feature] = SWING - 1;
+    }
     /* With the core in the address space, gibbs_core_open_at(&core, base) is enough. */
     gibbs_core_status_t status = gibbs_core_open(&core, board_read, board_write, NULL);
     if (status == GIBBS_CORE_OK)
         status = gibbs_core_use_ranges(&core, low, high, FEATURES);
-    /* A saved model brings its own ranges. */
     if (status == GIBBS_CORE_OK)
         status = gibbs_core_restore(&core, flash, sizeof flash);
     if (status != GIBBS_CORE_BAD_BLOB || !flash_is_blank())
@@ -49,10 +53,6 @@ static gibbs_core_status_t start(void)
     settings.perceptrons = PERCEPTRONS;
     settings.classes = STATES;
     settings.seed = 7;
-    for (uint32_t feature = 0; feature < FEATURES; feature++) {
-        low[feature] = -SWING;
-        high[feature] = SWING - 1;
-    }
     return gibbs_core_configure(&core, &settings);
 }
 

@@ -41,8 +41,19 @@ def taught(machine_firmware):
     assert bool(firmware.board.board_refusals()) == firmware.refusals_expected
 
 
-def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_reset(machine_folder, tmp_path):
+def shown_by_the_example(folder, tmp_path, lines, flash=b"\0"):
     need_programs("gcc")
+    source, array = (EXAMPLES / "machine_states.c").read_text(), "uint8_t flash[BLOB_BYTES]"
+    (tmp_path / "example.c").write_text(source.replace(array, f"{array} = {{{','.join(map(str, flash))}}}"))
+    sources = ["example.c", folder / "gibbs_core.c"]
+    run("gcc", *STRICT_C, "-O2", "-Dmain=firmware", "-I", folder, "-c", *sources, cwd=tmp_path)
+    board = [EXAMPLES.parents[1] / "tests/soc/operator.c", verilated(folder)]
+    run("gcc", "-o", "program", "example.o", "gibbs_core.o", *board, cwd=tmp_path)
+    printed = run(tmp_path / "program", stdin="\n".join(" ".join(map(str, line)) for line in lines))
+    return [list(map(int, line.split())) for line in printed.splitlines()]
+
+
+def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_reset(machine_folder, tmp_path):
     x, y = readings((40,), 6, 150)
     codes = ((x.clip(-2000, 1999) + 2000) // 250).astype(np.uint8)
     reference = ReferenceEngine()
@@ -63,15 +74,24 @@ def test_a_c_program_learns_six_states_class_by_class_and_keeps_them_over_a_rese
             lines.append([power_cycle, *x[0]])
             ask()
 
-    sources = [EXAMPLES / "machine_states.c", machine_folder / "gibbs_core.c"]
-    run("gcc", *STRICT_C, "-O2", "-Dmain=firmware", "-I", machine_folder, "-c", *sources, cwd=tmp_path)
-    board = [EXAMPLES.parents[1] / "tests/soc/operator.c", verilated(machine_folder)]
-    run("gcc", "-o", "program", "machine_states.o", "gibbs_core.o", *board, cwd=tmp_path)
-    printed = run(tmp_path / "program", stdin="\n".join(" ".join(map(str, line)) for line in lines))
-    found = [list(map(int, line.split())) for line in printed.splitlines()]
+    found = shown_by_the_example(machine_folder, tmp_path, lines)
     assert found == expected
     assert {row.count(UNSEEN_SCORE) for row in found} == set(range(6))
     assert [row[-1] for row in found[-30:]] == y[120:].tolist()
+
+
+def test_the_c_program_goes_on_from_a_flash_of_format_1(machine_firmware, machine_folder, tmp_path):
+    x, y = readings((40,), 6, 12)
+    codes = ((x.clip(-2000, 1999) + 2000) // 250).astype(np.uint8)
+    firmware = machine_firmware.power_on()
+    reference = configured(firmware, MACHINE, Settings(features=40, planes=4, perceptrons=256, classes=6, seed=7))
+    firmware.learn(codes, y)
+    reference.learn(codes, y)
+    body = b"BBIG" + struct.pack("<I", 1) + firmware.save()[8:-4]
+    flash = body + struct.pack("<I", zlib.crc32(body))
+    questions, power_cycle = [[-1, *sample] for sample in x], [-2, *x[0]]
+    found = shown_by_the_example(machine_folder, tmp_path, [*questions, power_cycle, *questions], flash)
+    assert found == 2 * results(reference, codes)
 
 
 def test_beta_halving_and_clearing(taught):
