@@ -107,6 +107,15 @@ def test_no_name_makes_a_public_word_clash_with_a_private_one():
     assert [word for word in private if word.endswith(endings)] == []
 
 
+@pytest.mark.parametrize("call", ["quantise(core, whole, codes)", "encode_float(real, codes)"])
+def test_the_compiler_objects_to_codes_whose_status_is_ignored(call, tmp_path):
+    need_programs("gcc")
+    write_driver(tmp_path, SENSOR, sensor_model())
+    start = "void f(gibbs_core_device_t *core, int32_t *whole, float *real, uint8_t *codes)"
+    (tmp_path / "main.c").write_text(f'#include "gibbs_core.h"\n{start} {{ gibbs_core_{call}; }}\n')
+    assert "unused-result" in run("gcc", "-Werror", "-c", "main.c", cwd=tmp_path, status=1)
+
+
 def _with(encoder):
     settings = Settings(features=encoder.features, planes=encoder.planes, perceptrons=4)
     return Model(settings, encoder, Labels((0, 1)), Tallies.zeros(settings))
@@ -182,6 +191,17 @@ def test_only_a_model_whose_readings_may_be_integers_has_their_encoder(scale, re
     assert hasattr(driver, "gibbs_core_encode") == ("gibbs_core_encode(" in header) == takes_integers
     codes = encoded(driver, x.astype(np.float32), 6)
     assert np.array_equal(codes, model.encode(x)) and len(np.unique(codes, axis=0)) > 3
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "takes_integers"),
+    [(LOW, HIGH, True), (LOW - 1, HIGH, False), (LOW, HIGH + 1, False), (0, (1 << 32) - 1, False)],
+)
+def test_one_reading_beyond_int32_rules_out_the_integer_encoder(low, high, takes_integers):
+    x = np.column_stack([np.arange(60), np.linspace(low, high, 60).astype(np.int64)])
+    model = replace(_with(fit_encoder("planes", x, planes=3)), outline=Outline.of(x))
+    for text in (driver_header(SENSOR, "gibbs_core", model), driver_source("gibbs_core", model)):
+        assert ("gibbs_core_encode(" in text) == takes_integers
 
 
 def test_names_stay_text(tmp_path):

@@ -3,8 +3,6 @@
 import json
 import zlib
 
-import numpy as np
-
 from gibbs_ref import Model
 from gibbs_ref.encoders import Quantiser
 
@@ -72,11 +70,9 @@ def _integer_encoder(name: str, quantiser: Quantiser) -> str:
 
 def _takes_integers(model: Model) -> bool:
     """Whether an int32_t can hold the readings. It may, if the model does not record what it learned from."""
-    if not model.whole_numbers:
-        return model.whole_numbers is None
-    cuts = _quantiser(model).cuts
-    within_reach = ((cuts >= INT32_MIN) & (cuts <= INT32_MAX)).any(axis=1)
-    return bool((within_reach | np.isinf(cuts).all(axis=1)).all())
+    if (outline := model.outline) is None:
+        return True
+    return outline.whole_numbers and bool(outline.ranges.min() >= INT32_MIN and outline.ranges.max() <= INT32_MAX)
 
 
 def _quantiser(model: Model) -> Quantiser:

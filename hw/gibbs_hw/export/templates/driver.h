@@ -25,6 +25,13 @@
 extern "C" {
 #endif
 
+/* A call that fails leaves the last sample's codes in place, and learning would take them. */
+#ifdef __GNUC__
+#define GIBBS_CORE_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define GIBBS_CORE_MUST_CHECK
+#endif
+
 /* What is built in. */
 @sizes@
 /* No wait for a healthy core takes more of its clock cycles. */
@@ -109,6 +116,7 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
 
 /* Lend the driver two arrays of `capacity` numbers, after each opening. They must last while the device is used. */
 gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity);
+GIBBS_CORE_MUST_CHECK
 gibbs_core_status_t gibbs_core_quantise(gibbs_core_device_t *device, const int32_t *readings, uint8_t *codes);
 
 /* ---- Learning
@@ -148,7 +156,7 @@ gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, ui
  * A blob has the settings, all that is learned, the ranges if any are in use, and a CRC-32. It needs no alignment, and
  * is the same on every CPU. Any large enough core takes it, if its driver has the same GIBBS_CORE_ENCODER_TAG. */
 
-/* Stands for the built-in model's encoder and labels. 0 if there is none. */
+/* Stands for the built-in model's encoder, columns and labels. 0 if there is none. */
 #define GIBBS_CORE_ENCODER_TAG @tag@u
 /* `filters` is 0 in a dense core. */
 #define GIBBS_CORE_BLOB_BYTES(classes, perceptrons, filters) (73u + 3u * (classes) * ((perceptrons) + 1u) + (filters))
