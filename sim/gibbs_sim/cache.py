@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 import stat
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from platformdirs import user_cache_path
 from gibbs_hw.verilog import ToolError
 
 _STARTED, _FINISHED, _SEAL = ".started", ".finished", ".seal"
+# Nobody else gives a folder such a name, so it is the cache's own even with its marks gone.
+_KEYED_NAME = re.compile(r"(builds|runtimes)/[0-9a-f]{20}")
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +50,8 @@ def cached_folder(
                 _log.info("%s is not as it was made, so it is made again", folder)
                 finished.replace(started)
             # GIBBS_CACHE may name a folder where the user keeps a `verilator` of their own.
-            if folder.exists() and any(folder.iterdir()) and not started.exists():
+            is_ours = started.exists() or _KEYED_NAME.fullmatch(name)
+            if not is_ours and folder.exists() and any(folder.iterdir()):
                 raise ToolError(f"{folder} is not marked as the cache's: move it, or set GIBBS_CACHE to another folder")
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()

@@ -9,7 +9,7 @@ import pytest
 
 from gibbs_hw.verilog import ToolError
 from gibbs_sim import SimulatedBoard, simulate, verilator
-from gibbs_sim.cache import cache_root, cached_folder
+from gibbs_sim.cache import cache_root, cached_folder, content_key, sealed_folder
 from gibbs_sim.verilator import Verilator, build, find_verilator
 from small_cores import CORES
 
@@ -132,6 +132,15 @@ def test_a_folder_that_was_half_filled_is_filled_again(empty_cache):
     folder = cached_folder("thing", lambda folder: (folder / "whole").touch())
     assert (folder / "whole").exists() and not (folder / "half").exists()
     assert cached_folder("thing", interrupted) == folder
+
+
+@pytest.mark.parametrize("kind", ["builds", "runtimes"])
+def test_a_build_that_has_lost_its_marks_is_made_again(empty_cache, kind):
+    name = f"{kind}/{content_key('sources')}"
+    for mark in sealed_folder(name, lambda folder: (folder / "old").touch()).glob(".*"):
+        mark.unlink()
+    folder = sealed_folder(name, lambda folder: (folder / "new").touch())
+    assert [file.name for file in folder.glob("[!.]*")] == ["new"]
 
 
 def test_a_cache_that_cannot_be_written(tmp_path, monkeypatch):
