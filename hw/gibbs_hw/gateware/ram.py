@@ -22,6 +22,7 @@ DEEPEST_BANK = 2048
 # Up to this depth, synthesis may use LUTs or flip-flops.
 SHALLOW_DEPTH = 16
 # An iCE40's RAM works only from about 3 µs after configuration. This many cycles last that long up to 170 MHz.
+# It must be a power of two, because `ram_awake` looks only at its counter's top bit.
 WAKE_CYCLES = 512
 # The widths and depths of an iCE40's RAM block, the widest first.
 ICE40_BLOCKS = {16: 256, 8: 512, 4: 1024, 2: 2048}
