@@ -101,12 +101,15 @@ def run(options: Namespace) -> int:
     settings, sized = _settings(options, model)
     core = chosen_core(options, settings if sized else None)
     hard_share = USUAL_HARD_SHARE if options.hard_share is None else options.hard_share
+    with_model = model is not None
 
     if options.rate is None:
-        result = plan(core, settings, target, options.mhz, hard_share)
+        result = plan(core, settings, target, options.mhz, hard_share, with_model=with_model)
     else:
         fixed = {size: value for size in _PARALLELISM if (value := getattr(options, size)) is not None}
-        result = plan_for_rate(core, settings, target, options.rate, options.mhz, hard_share, **fixed)
+        result = plan_for_rate(
+            core, settings, target, options.rate, options.mhz, hard_share, with_model=with_model, **fixed
+        )
 
     facts: dict[str, Any] = {
         "device": result.device.name,

@@ -17,7 +17,7 @@ from .gateware.fixed import LIMB_BITS, RATIO, TABLE_WORD_BITS
 from .gateware.image_buffer import image_depth
 from .gateware.patterns import max_pairs
 from .gateware.popcount import BANK_LANES, tree_size
-from .gateware.ram import SHALLOW_DEPTH, bank_depths
+from .gateware.ram import SHALLOW_DEPTH, bank_depths, without_spare_bits
 from .gateware.results import queue_depth
 from .gateware.sample_buffer import buffer_depth
 from .gateware.serial_weights import weighs_serially
@@ -74,6 +74,8 @@ class MemorySize(NamedTuple):
     written_bits: int = 0
     """Of a memory whose words are written in parts."""
     prefer_block: bool = True
+    holds_model: bool = False
+    """Whether a built-in model is its initial content."""
 
 
 def _width(shape: object) -> int:
@@ -85,7 +87,7 @@ def _rams(core: CoreSpec) -> list[MemorySize]:
     if core.convolutional:
         front = [
             MemorySize(core.word_bits, max_pairs(core)),
-            *[MemorySize(spec.THRESHOLD_BITS, max_pairs(core))] * 2,
+            *[MemorySize(spec.THRESHOLD_BITS, max_pairs(core), holds_model=True)] * 2,
             MemorySize(core.max_patch * core.max_side, image_depth(core)),
             MemorySize(votes, vote_queue_depth(core, pooling.IMAGES)),
         ]
@@ -100,8 +102,8 @@ def _rams(core: CoreSpec) -> list[MemorySize]:
     weight_bits = layouts.weight_shape(core).width
     return [
         *front,
-        MemorySize(votes * spec.TALLY_BITS, classes * core.max_rows),
-        MemorySize(spec.TALLY_BITS, classes),
+        MemorySize(votes * spec.TALLY_BITS, classes * core.max_rows, holds_model=True),
+        MemorySize(spec.TALLY_BITS, classes, holds_model=True),
         MemorySize(RATIO.size, classes),
         MemorySize(RATIO.size + _width(layouts.weight_sum_shape(core)), classes),
         MemorySize(classes * votes * weight_bits, core.max_rows, written_bits=weight_bits),
@@ -109,10 +111,12 @@ def _rams(core: CoreSpec) -> list[MemorySize]:
     ]
 
 
-def memories(core: CoreSpec) -> Iterator[MemorySize]:
+def memories(core: CoreSpec, *, with_model: bool = False) -> Iterator[MemorySize]:
     """Every memory of the core that synthesis maps to RAM, bank by bank."""
     for ram in _rams(core):
-        yield from (ram._replace(depth=max(depth, 2)) for depth in bank_depths(ram.depth))
+        for depth in bank_depths(ram.depth):
+            width, held = without_spare_bits(ram.width, depth) if with_model and ram.holds_model else (ram.width, depth)
+            yield ram._replace(width=width, depth=max(held, 2))
     yield from [MemorySize(TABLE_WORD_BITS, len(fixed.EXP_TABLE))] * (1 + core.margin_rule)
     yield MemorySize(BEAT_BITS + 1, queue_depth(core))
     if core.margin_rule:
@@ -196,7 +200,8 @@ def can_estimate(family: Family) -> bool:
     return family.synthesis in _COSTS
 
 
-def estimate(core: CoreSpec, family: Family) -> Resources:
+def estimate(core: CoreSpec, family: Family, *, with_model: bool = False) -> Resources:
+    """A built-in model rounds its memories up, which can take more RAM blocks."""
     costs = _COSTS[family.synthesis]
     luts, ffs = logic_bits(core)
     rate_bits = spec.RATE_FRACTION_BITS + 1
@@ -208,7 +213,7 @@ def estimate(core: CoreSpec, family: Family) -> Resources:
     return Resources(
         lut4=costs.luts(luts) + lut_ram_luts(core, family),
         ff=costs.ffs(ffs),
-        bram=sum(_blocks(memory, costs) for memory in memories(core) if not _in_luts(memory, costs)),
+        bram=sum(_blocks(ram, costs) for ram in memories(core, with_model=with_model) if not _in_luts(ram, costs)),
         dsp=0 if family is ICE40 else limbs,
     )
 

@@ -49,13 +49,15 @@ def plan(
     target: Board | Device | None,
     clock_mhz: float | None = None,
     hard_share: float = USUAL_HARD_SHARE,
+    *,
+    with_model: bool = False,
 ) -> Plan:
     """Without a target, take the device that `synthesise` would. `hard_share` is as in `cycles_per_sample`."""
     core.check_holds(settings)
     devices = DEFAULT_DEVICES if target is None else (target.device if isinstance(target, Board) else target,)
     if not can_estimate(devices[0].family):
         raise InputError(f"plan knows the ECP5 and iCE40; for {devices[0].name}, run gibbs synth")
-    used = estimate(core, devices[0].family)
+    used = estimate(core, devices[0].family, with_model=with_model)
     if isinstance(target, Board):
         used = with_bridge(used, target)
     device = first_that_holds(used, devices)
@@ -74,6 +76,8 @@ def plan_for_rate(
     rate: float,
     clock_mhz: float | None = None,
     hard_share: float = USUAL_HARD_SHARE,
+    *,
+    with_model: bool = False,
     **fixed: int,
 ) -> Plan:
     """The fewest lanes × word bits that reach `rate` and fit, among arrays near the fewest LUTs. `fixed` sizes stay.
@@ -85,7 +89,7 @@ def plan_for_rate(
     cores = (
         _filter_arrays(core, settings, fixed) if core.convolutional else _dense_arrays(core, settings, budget, fixed)
     )
-    plans = [plan(candidate, settings, target, clock_mhz, hard_share) for candidate in cores]
+    plans = [plan(candidate, settings, target, clock_mhz, hard_share, with_model=with_model) for candidate in cores]
     if fast_enough := [p for p in plans if p.samples_per_second >= rate]:
         choices = [p for p in fast_enough if p.problem is None] or fast_enough
         most_luts = _LUT_TOLERANCE * min(p.used.lut4 for p in choices)

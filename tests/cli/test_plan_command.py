@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from gibbs_cli.options import core_options
+
 
 @pytest.mark.parametrize(("board", "lanes"), [("ulx3s-85f", 32), ("icebreaker", 2)])
 def test_each_board_holds_its_preset(gibbs, board, lanes):
@@ -36,6 +38,16 @@ def test_cycles_follow_the_sizes_in_use(gibbs):
 def test_a_model_gives_the_sizes(gibbs):
     assert gibbs("fit", "digits", "--perceptrons", 64, "--planes", 2, "--beta", 9, "-o", "m.npz").status == 0
     assert "64 features, 2 planes, 64 perceptrons, 10 classes" in gibbs("plan", "--model", "m.npz").out
+
+
+@pytest.mark.parametrize("rate", [[], ["--rate", 10]])
+def test_a_built_in_model_can_take_more_ram_blocks(gibbs, rate):
+    """600 tallies of 24 bits pack into five of an iCE40's blocks, and take six with no spare bits."""
+    assert gibbs("fit", "gaussian:4,40", "--perceptrons", 300, "-o", "m.npz").status == 0
+    asked = ("plan", "--device", "ice40-up5k", "--lanes", 2, "--word-bits", 8, "--votes-per-cycle", 1, *rate, "--json")
+    built_in = json.loads(gibbs(*asked, "--model", "m.npz").out)
+    blank = json.loads(gibbs(*asked, *core_options(built_in["core"])).out)
+    assert (built_in["core"], built_in["bram"]) == (blank["core"], blank["bram"] + 1)
 
 
 def test_the_options_shown_build_the_planned_core(gibbs):
