@@ -48,7 +48,7 @@ BENCHES = {
         "convolution": "",
         "margin": "sees_every|interleaved|low_bits",
         "errors": "bad_frames",
-        "registers": "refused",
+        "registers": "refused|scratch",
     },
 }
 

@@ -130,6 +130,12 @@ class Register(Entry, Enum):
     SEND = 0xA8, Access.WRITE, "Sends a beat that is not a frame's last. Refused while SENDING.", Part.MAILBOX
     SEND_LAST = 0xAC, Access.WRITE, "Sends a frame's last beat. Refused while SENDING.", Part.MAILBOX
     RECEIVE = 0xB0, Access.READ, "Takes the next beat of a result. Refused unless RECEIVED.", Part.MAILBOX
+    SCRATCH = (
+        0xB4,
+        Access.READ_WRITE,
+        "A word that the core only stores for the host. Reset and CONFIGURE clear it. The C driver uses it.",
+        Part.MAILBOX,
+    )
 
     CURSOR_CLASS = 0xC0, Access.READ_WRITE, "The class that COUNT, TALLY and WEIGHT refer to."
     CURSOR_PERCEPTRON = 0xC4, Access.READ_WRITE, "The perceptron that TALLY and WEIGHT refer to."
@@ -253,6 +259,7 @@ def write_limits(core: CoreSpec, *, mailbox: bool = True) -> dict[Register, tupl
         Register.MAILBOX: (0, 1),
         Register.SEND: (0, WORD_MAX),
         Register.SEND_LAST: (0, WORD_MAX),
+        Register.SCRATCH: (0, WORD_MAX),
     }
     return {register: limits[register] for register in present(core, mailbox=mailbox) if register in limits}
 

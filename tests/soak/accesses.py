@@ -34,7 +34,9 @@ class Accesses:
         self.values = {}
 
     def after_reset(self, settings):
-        quiet = dict.fromkeys([Register.COMMAND, Register.SEND, Register.SEND_LAST, Register.MAILBOX], 0)
+        quiet = dict.fromkeys(
+            [Register.COMMAND, Register.SEND, Register.SEND_LAST, Register.MAILBOX, Register.SCRATCH], 0
+        )
         values = constant_values(self._core) | quiet | {Register.INTERRUPTS: sum(Interrupt)}
         self.values = {register: value for register, value in values.items() if register in self.present}
         self.values |= setting_values(self._core, settings)

@@ -84,6 +84,8 @@ class Session:
         self.expected.configure(settings)
         self.traffic, self._taught = Traffic(settings, self.rng), 0
         self.accesses.values |= setting_values(self.core, settings)
+        if self.design.mailbox:
+            self.accesses.values[Register.SCRATCH] = 0
 
     def forget(self, *, keep_model=False):
         """The core has been reset."""

@@ -85,7 +85,7 @@ def test_unusable_ranges_give_no_codes(firmware, ranges):
 
 def test_a_blob_and_its_program_must_agree_on_having_ranges(taught):
     with_ranges = taught.save()
-    assert taught.open() == "OK"
+    taught.power_on().do("configure", byref(SETTINGS))
     without = taught.save()
     assert taught.power_on().restore(with_ranges) == "BAD_RANGES"
     taught.use_ranges(LOW[:10], HIGH[:10])

@@ -109,8 +109,12 @@ def _wake_up(script: Script, model: Model | None) -> None:
 
 
 def _gibbs_rule(script: Script, settings: Settings) -> None:
-    script.section("Smaller sizes.")
+    script.section("SCRATCH holds a word, until the core is configured for smaller sizes.")
+    for word in (0x5555_5555, 0xAAAA_AAAA):
+        script.write(Register.SCRATCH, word)
+        script.expect(Register.SCRATCH, word)
     script.configure(settings)
+    script.expect(Register.SCRATCH, 0)
     if settings.convolution:
         script.reference.calibrate(images := script.samples(2))
         if _runs_every_command(script.core):

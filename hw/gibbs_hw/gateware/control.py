@@ -32,7 +32,8 @@ class Control(wiring.Component):
     """A command holds new frames back, and runs once `samples_idle` says that the earlier ones are through.
 
     `stale` says that a sample needs `weigh` first. A change that comes while the weights are being made leaves
-    them stale. `request` is all zeros when it asks for nothing.
+    them stale. `request` is all zeros when it asks for nothing. `configures` is high in the cycle that CONFIGURE takes
+    the settings.
 
     With `preloaded`, the CONFIGURE that follows a reset keeps what the memories hold. That ends for good when the host
     configures the core, or when a reset comes while the core is `learning` or otherwise changing its state.
@@ -44,6 +45,7 @@ class Control(wiring.Component):
         members = {
             "command": In(COMMAND_STREAM),
             "unsuited": Out(1),
+            "configures": Out(1),
             "settings": In(settings_layout(core)),
             "in_use": Out(layouts.in_use(core)),
             "seed": Out(SEED_BITS),
@@ -69,12 +71,12 @@ class Control(wiring.Component):
         m.d.comb += geometry.settings.eq(settings)
         return sizes | {"geometry": geometry.geometry, "last_perceptron": geometry.last_perceptron}, geometry.possible
 
-    def _keeps_state(self, m: Module, booting: Value, changing: Value, configures: Value) -> Value:
+    def _keeps_state(self, m: Module, booting: Value, changing: Value) -> Value:
         if not self._preloaded:
             return Const(0)
         # Neither has a reset, so they can tell what was going on when one came.
         whole, was_changing = Signal(init=1, reset_less=True), registered(m, changing & ~booting)
-        with m.If(Mux(booting, was_changing, configures)):
+        with m.If(Mux(booting, was_changing, self.configures)):
             m.d.sync += whole.eq(0)
         return whole
 
@@ -83,8 +85,8 @@ class Control(wiring.Component):
         core, command, request = self._core, self.command.payload, self.request
         margin_rule = layouts.margin_in_use(core, self.in_use)
         proposed, possible = self._proposed(m)
-        booting, changing, configures = Signal(init=1), Signal(), Signal()
-        keeps_state = self._keeps_state(m, booting, changing, configures)
+        booting, changing = Signal(init=1), Signal()
+        keeps_state = self._keeps_state(m, booting, changing)
 
         awake = ram_awake(m)
         sweep_action, norms_outdated = Signal(TallyAction), Signal()
@@ -125,7 +127,7 @@ class Control(wiring.Component):
             with m.State("COMMAND"):
                 m.d.comb += self.command.ready.eq(1)
                 with m.If((command == Command.CONFIGURE) & possible):
-                    m.d.comb += configures.eq(1)
+                    m.d.comb += self.configures.eq(1)
                     m.d.sync += [self.seed.eq(self.settings.seed), *(self.in_use[k].eq(v) for k, v in proposed.items())]
                     m.next = "TAKE_SEED"
                 with m.Elif(command == Command.CLEAR):

@@ -188,6 +188,7 @@ class GibbsCore(wiring.Component):
         connect(m, mailbox.results, results)
         connect(m, registers.mailbox, mailbox.access)
         m.d.comb += [mailbox.empty.eq(empty), registers.result_waits.eq(results.tvalid), self.irq.eq(registers.irq)]
+        m.d.comb += registers.configures.eq(m.submodules.control.configures)
         return dict(zip(flags, (mailbox.access.sending, mailbox.access.received, mailbox.access.last), strict=True))
 
     def _add_margin_rule(self, m: Module) -> tuple[Corrector, Value]:

@@ -46,11 +46,12 @@ class RegisterFile(wiring.Component):
     It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
     while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
     After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`. `was_reset` is high
-    until the host acknowledges it.
+    until the host acknowledges it. `configures` clears SCRATCH, but a write in the same cycle wins.
     """
 
     def __init__(self, core: CoreSpec, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
         self._core, self._wake_with, self._has_mailbox = core, wake_with or registers.reset_settings(core), mailbox
+        with_mailbox = {"mailbox": Out(MAILBOX_ACCESS), "result_waits": In(1), "irq": Out(1), "configures": In(1)}
         super().__init__(
             {
                 "access": In(REGISTER_ACCESS),
@@ -65,7 +66,7 @@ class RegisterFile(wiring.Component):
                 "learned": In(1),
                 "predicted": In(1),
                 "corrected": In(1),
-                **({"mailbox": Out(MAILBOX_ACCESS), "result_waits": In(1), "irq": Out(1)} if mailbox else {}),
+                **(with_mailbox if mailbox else {}),
             }
         )
 
@@ -137,6 +138,9 @@ class RegisterFile(wiring.Component):
 
         # Third cycle: do it.
         written = {r: named(m, acts & allowed & access.writes & chosen[r]) for r in limits}
+        if self._has_mailbox:
+            with m.If(self.configures):
+                m.d.sync += stored[Register.SCRATCH].eq(0)
         for register, value in stored.items():
             with m.If(written[register]):
                 m.d.sync += value.eq(access.value)

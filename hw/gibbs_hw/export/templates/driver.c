@@ -17,6 +17,11 @@
 #define MAX_FRAME_BEATS                                                                                                \
     (1u + (CONVOLUTIONAL ? GIBBS_CORE_MAX_SIDE * (GIBBS_CORE_MAX_SIDE / BEAT_BITS + 1u)                                \
                          : GIBBS_CORE_MAX_PLANES * (GIBBS_CORE_MAX_FEATURES / BEAT_BITS + 1u)))
+/* SCRATCH has the bisections left in these bits, and the ranges' digest in the others. */
+#define BISECTIONS_MASK (CONVOLUTIONAL ? 7u : 0u)
+#if GIBBS_CORE_BISECTIONS > 7
+#error "SCRATCH has no room for the bisections."
+#endif
 
 /* Each setting: its field, its register, and whether this core has it. A blob has them all, in this order. */
 #define EACH_SETTING(DO)                                                                                               \
@@ -174,6 +179,19 @@ static void point_at(const gibbs_core_device_t *device, uint32_t label)
     set(device, GIBBS_CORE_REG_CURSOR_PERCEPTRON, 0);
 }
 
+/* The core keeps these two, so that a program which opens it again still has them. */
+static void write_scratch(const gibbs_core_device_t *device)
+{
+    set(device, GIBBS_CORE_REG_SCRATCH, device->ranges_digest | device->bisections_left);
+}
+
+static void read_scratch(gibbs_core_device_t *device)
+{
+    const uint32_t scratch = get(device, GIBBS_CORE_REG_SCRATCH);
+    device->ranges_digest = scratch & ~BISECTIONS_MASK;
+    device->bisections_left = scratch & BISECTIONS_MASK;
+}
+
 uint32_t gibbs_core_take_errors(gibbs_core_device_t *device)
 {
     collect_errors(device);
@@ -219,6 +237,14 @@ static int is_our_core(const gibbs_core_device_t *device)
            HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE);
 }
 
+/* An earlier release's core has the same VERSION, but no SCRATCH, and does not say when it was reset. */
+static int has_scratch(gibbs_core_device_t *device)
+{
+    collect_errors(device);
+    get(device, GIBBS_CORE_REG_SCRATCH);
+    return !(collect_errors(device) & GIBBS_CORE_ERROR_REFUSED);
+}
+
 static gibbs_core_status_t drop_results_while(gibbs_core_device_t *device, uint32_t mask)
 {
     for (uint32_t polls = 0; polls < device->poll_limit; polls++) {
@@ -237,7 +263,7 @@ static gibbs_core_status_t drop_results_while(gibbs_core_device_t *device, uint3
 static gibbs_core_status_t empty_mailbox(gibbs_core_device_t *device)
 {
     const uint32_t caused = GIBBS_CORE_ERROR_LONG_FRAME | GIBBS_CORE_ERROR_BAD_OPCODE;
-    const uint32_t earlier = collect_errors(device);
+    const uint32_t earlier = device->errors;
     for (uint32_t beat = 0; beat <= MAX_FRAME_BEATS; beat++) {
         TRY(drop_results_while(device, GIBBS_CORE_STATUS_SENDING));
         set(device, beat < MAX_FRAME_BEATS ? GIBBS_CORE_REG_SEND : GIBBS_CORE_REG_SEND_LAST, 0);
@@ -257,12 +283,15 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
     device->is_open = device->results_under_way = device->errors = 0;
     device->was_set_up = device->bisections_left = 0;
     device->low = device->high = NULL;
-    device->range_capacity = device->ranges_digest = device->ranges_are_fixed = 0;
+    device->range_capacity = device->ranges_digest = 0;
     device->uses_mailbox = 1;
-    const int is_ours = is_our_core(device);
+    const int is_ours = is_our_core(device) && has_scratch(device);
     /* Before the settings are read, so that a reset from here on is noticed. */
-    if (is_ours)
+    if (is_ours && was_reset(device)) {
+        /* A call that the reset overtook may have written to it since. */
+        write_scratch(device);
         set(device, GIBBS_CORE_REG_ERRORS, GIBBS_CORE_ERROR_RESET);
+    }
 #define READ(field, offset, present) device->settings.field = is_ours && (present) ? get(device, offset) : 0;
     EACH_SETTING(READ)
     if (!is_ours || !within_capacity(&device->settings)) {
@@ -276,6 +305,8 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
         TRY(drop_results_while(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
         set(device, GIBBS_CORE_REG_MAILBOX, 1);
     }
+    /* Only now, since a CONFIGURE may have been waiting. */
+    read_scratch(device);
     device->is_open = 1;
     return still_usable(device);
 }
@@ -347,7 +378,7 @@ gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibb
     set(device, GIBBS_CORE_REG_COMMAND, GIBBS_CORE_COMMAND_CONFIGURE);
     copy_settings(&device->settings, &usable);
     device->was_set_up = 1;
-    device->ranges_are_fixed = device->bisections_left = 0;
+    device->ranges_digest = device->bisections_left = 0;
     return end_idle(device);
 }
 
@@ -363,7 +394,7 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
 
 /* ---- Ranges */
 
-/* A xorshift: far quicker than the CRC, and no change of a single number escapes it. */
+/* A xorshift: far quicker than the CRC, and any change of a single number changes it. */
 static uint32_t digest_with(uint32_t digest, int32_t number)
 {
     digest += (uint32_t)number;
@@ -386,11 +417,15 @@ static gibbs_core_status_t fix_ranges(gibbs_core_device_t *device)
         digest = digest_with(digest_with(digest, low), high);
     }
     /* With no wide range, the arrays were never filled. */
-    if (!any_wide || (device->ranges_are_fixed && digest != device->ranges_digest))
+    if (!any_wide)
         return GIBBS_CORE_BAD_RANGES;
+    /* 0 stands for a model with no ranges. */
+    digest = (digest > BISECTIONS_MASK ? digest : UINT32_MAX) & ~BISECTIONS_MASK;
+    if (device->ranges_digest)
+        return digest == device->ranges_digest ? GIBBS_CORE_OK : GIBBS_CORE_BAD_RANGES;
     device->ranges_digest = digest;
-    device->ranges_are_fixed = 1;
-    return GIBBS_CORE_OK;
+    write_scratch(device);
+    return still_usable(device);
 }
 
 gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity)
@@ -450,6 +485,12 @@ static gibbs_core_status_t send_bits(gibbs_core_device_t *device, const uint8_t 
     return GIBBS_CORE_OK;
 }
 
+static void set_bisections_left(gibbs_core_device_t *device, uint32_t left)
+{
+    device->bisections_left = left;
+    write_scratch(device);
+}
+
 static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opcode, const uint8_t *codes,
                                        uint32_t label)
 {
@@ -463,6 +504,11 @@ static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opc
     for (uint32_t feature = 0; feature < settings->features; feature++)
         if (codes[feature] >> settings->planes)
             return GIBBS_CORE_BAD_ARGUMENT;
+    /* Both before the frame: if the call is cut short, the core may still have taken it. */
+    if (opcode != GIBBS_CORE_OPCODE_PREDICT && device->range_capacity && !device->ranges_digest)
+        TRY(fix_ranges(device));
+    if (opcode == GIBBS_CORE_OPCODE_SURVEY && !device->bisections_left)
+        set_bisections_left(device, GIBBS_CORE_BISECTIONS);
     TRY(send_beat(device, label << LABEL_SHIFT | opcode, 0));
     if (CONVOLUTIONAL)
         for (uint32_t line = 0; line < settings->height; line++, codes += settings->width)
@@ -523,17 +569,14 @@ gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device)
     return device->settings.rule ? run(device, GIBBS_CORE_COMMAND_AVERAGE) : GIBBS_CORE_UNSUITED;
 }
 
-/* Follows how far the core is with its thresholds. Once it has them all, it finds a bisection unsuited. */
-static gibbs_core_status_t note_calibration(gibbs_core_device_t *device, gibbs_core_status_t status, uint32_t bisected)
+/* Once the core has all its thresholds, it finds a survey or a bisection unsuited. */
+static gibbs_core_status_t end_calibration(gibbs_core_device_t *device)
 {
-    if (status == GIBBS_CORE_OK) {
-        if (!device->bisections_left)
-            device->bisections_left = GIBBS_CORE_BISECTIONS;
-        device->bisections_left -= bisected;
+    const gibbs_core_status_t status = end_idle(device);
+    if (status == GIBBS_CORE_OK)
         device->was_set_up = 1;
-    } else if (status == GIBBS_CORE_UNSUITED && bisected) {
-        device->bisections_left = 0;
-    }
+    else if (status == GIBBS_CORE_UNSUITED)
+        set_bisections_left(device, 0);
     return status;
 }
 
@@ -541,12 +584,21 @@ gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t
 {
     if (!CONVOLUTIONAL)
         return GIBBS_CORE_UNSUITED;
-    return note_calibration(device, teach(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0), 0);
+    TRY(send_sample(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0));
+    return end_calibration(device);
 }
 
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
 {
-    return CONVOLUTIONAL ? note_calibration(device, run(device, GIBBS_CORE_COMMAND_BISECT), 1) : GIBBS_CORE_UNSUITED;
+    if (!CONVOLUTIONAL)
+        return GIBBS_CORE_UNSUITED;
+    TRY(begin_idle(device));
+    /* In this order, a program that stops at any point leaves too many, never too few. */
+    if (!device->bisections_left)
+        set_bisections_left(device, GIBBS_CORE_BISECTIONS);
+    set(device, GIBBS_CORE_REG_COMMAND, GIBBS_CORE_COMMAND_BISECT);
+    set_bisections_left(device, device->bisections_left - 1u);
+    return end_calibration(device);
 }
 
 /* ---- Predicting */
@@ -707,7 +759,7 @@ gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(
         TRY(end(device));
         return GIBBS_CORE_EMPTY;
     }
-    if (has_ranges)
+    if (has_ranges || device->ranges_digest)
         TRY(fix_ranges(device));
     const uint32_t samples = samples_taken(device);
     put_number(&writer, IDENTITY, WORD_BYTES);

@@ -81,14 +81,15 @@ typedef struct {
     gibbs_core_write_t write;
     void *context;
     int32_t *low, *high;
-    uint32_t range_capacity, ranges_digest, ranges_are_fixed;
+    uint32_t range_capacity, ranges_digest;
     uint32_t is_open, uses_mailbox, results_under_way, errors, was_set_up, bisections_left;
 } gibbs_core_device_t;
 
 /* ---- Opening, at the start and after each reset of the core
  *
  * It keeps the core's settings and all that it has learned. It drops any frame or result that an earlier run of the
- * program left in the mailbox. After a reset, in every mode, calls give GIBBS_CORE_NOT_OPEN until the next opening. */
+ * program left in the mailbox. After a reset, in every mode, calls give GIBBS_CORE_NOT_OPEN until the next opening.
+ * What must outlast the program is in the core's SCRATCH register, so do not write to that. */
 
 gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base);
 gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
@@ -112,7 +113,8 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
  * the ranges, so centre each on its feature's usual value.
  *
  * The ranges belong to the model. Saving stores them, and restoring writes them back into your arrays. Once they have
- * been used, saved or restored, changing them gives GIBBS_CORE_BAD_RANGES, until the next configuring. */
+ * been used, saved or restored, changing them gives GIBBS_CORE_BAD_RANGES, until the next configuring. Opening
+ * again does not end that: lend the same ranges, or restore a blob. */
 
 /* Lend the driver two arrays of `capacity` numbers, after each opening. They must last while the device is used. */
 gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity);
@@ -135,7 +137,8 @@ gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_
 gibbs_core_status_t gibbs_core_snapshot(gibbs_core_device_t *device);
 gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device);
 /* A convolutional core finds its thresholds between configuring and learning. GIBBS_CORE_BISECTIONS times over,
- * survey the same unlabelled images and then bisect. Part way through, it does not learn, predict or save. */
+ * survey the same unlabelled images and then bisect. Part way through, it does not learn, predict or save,
+ * even if it is opened again. */
 gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes);
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device);
 

@@ -20,6 +20,7 @@ from gibbs_hw.registers import (
     Error,
     Register,
     Status,
+    last_command,
     present,
     write_limits,
 )
@@ -189,3 +190,24 @@ async def sizes_and_seed_wait_for_configure(dut: Any) -> None:
     rig.reference.configure(replace(rig.settings, seed=1, features=1, planes=1, perceptrons=1))
     rig.send(Opcode.VOTES, 6)
     await rig.finish()
+
+
+@cocotb.test()
+async def only_a_configure_that_runs_clears_scratch(dut: Any) -> None:
+    rig = await Rig.after_reset(dut)
+    await rig.write(Register.SCRATCH, WORD_MAX)
+
+    async def scratch_after(command: int) -> int:
+        await rig.write(Register.COMMAND, command)
+        await rig.host.wait_until_clear(Register.STATUS.address, Status.BUSY.value, rig.patience)
+        return await rig.read(Register.SCRATCH)
+
+    for command in range(Command.CLEAR, last_command(rig.core) + 1):
+        assert await scratch_after(command) == WORD_MAX
+    if rig.core.convolutional:
+        height = await rig.read(Register.HEIGHT)
+        await rig.take_errors()
+        await rig.write(Register.HEIGHT, 1)
+        assert (await scratch_after(Command.CONFIGURE), await rig.take_errors()) == (WORD_MAX, Error.UNSUITED)
+        await rig.write(Register.HEIGHT, height)
+    assert await scratch_after(Command.CONFIGURE) == 0
