@@ -15,7 +15,7 @@ from gibbs_ref import Tallies, plain_margin, spec
 from ..rig import Rig
 from ..stimulus import random_samples
 
-MARGIN = {"rule": "margin", "beta": spec.MARGIN_BETA}
+MARGIN: dict[str, Any] = {"rule": "margin", "beta": spec.MARGIN_BETA}
 
 
 @cocotb.test()
