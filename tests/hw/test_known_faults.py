@@ -485,7 +485,7 @@ def test_the_demo_fails_if_only_its_last_simulation_does(tmp_path, monkeypatch, 
     monkeypatch.setattr(engines, "core_verilog", lambda core: verilog_of("even"))
     monkeypatch.setitem(engines.SIMULATORS, "cocotb", with_a_flipped_bit(Register.WEIGHT))
     # The files are another test's subject, and take seconds.
-    monkeypatch.setattr("gibbs_hw.export.export_core", lambda *_: [])
+    monkeypatch.setattr("gibbs_hw.export.export_core", lambda *_, force: [])
     monkeypatch.setattr("gibbs_cli.plots.draw_profile", lambda *_: None)
     options = ["--perceptrons=16", "--limit=30", "--margin=2", "--epochs=1", "--encoder=planes", *core_options("even")]
     assert main(["demo", "-o", str(tmp_path), *map(str, options), "--json"]) == 1
