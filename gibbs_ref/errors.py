@@ -14,7 +14,7 @@ class InputError(GibbsError, ValueError):
 class TallyOverflowError(GibbsError):
     """Learning stopped because a class's tallies are full. `learned` samples of the batch went in."""
 
-    def __init__(self, learned: int, advice: str = "call the engine's halve() to go on") -> None:
+    def __init__(self, learned: int, advice: str = "halve the tallies with the engine's halve()") -> None:
         super().__init__(learned, advice)
         self.learned, self.advice = learned, advice
 
