@@ -10,10 +10,10 @@ from gibbs_hw import CoreSpec, Driver, SerialLink
 from gibbs_hw.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
-from gibbs_ref.compare import Comparison
-from gibbs_ref.data.cells import listed
+from gibbs_ref.data.tables.cells import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
-from gibbs_ref.learner import accuracy, best_single_accuracy
+from gibbs_ref.learning.compare import Comparison
+from gibbs_ref.learning.learner import accuracy, best_single_accuracy
 
 Report = tuple[dict[str, Any], dict[str, Any]]
 _log = logging.getLogger(__name__)

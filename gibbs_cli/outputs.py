@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gibbs_ref import InputError
 from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import MAKER, check_writable
-from gibbs_ref.model_file import is_model_file
+from gibbs_ref.model.file import is_model_file
 
 from .label_table import HEADER
 

@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 from .data import Columns, Dataset, Samples, load_data
 from .engine import Engine, Prediction, Tallies
-from .ensemble import Ensemble, ensemble_profile
+from .engines.floating import FloatEngine
+from .engines.reference import ReferenceEngine
+from .ensemble.ensemble import Ensemble, ensemble_profile
+from .ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
 from .errors import GibbsError, InputError, TallyOverflowError
-from .floating import FloatEngine
-from .learner import Learner
-from .members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
+from .learning.learner import Learner
+from .learning.profile import Profile, loss_profile
+from .learning.shards import forget, halve, merge
+from .learning.tuning import new_model
 from .model import Model
-from .model_file import load_model, save_model
-from .profile import Profile, loss_profile
-from .reference import ReferenceEngine
+from .model.file import load_model, save_model
 from .schedule import Schedule
-from .shards import forget, halve, merge
 from .spec import Convolution, Settings
-from .tuning import new_model
 
 if TYPE_CHECKING:
     from .estimator import GibbsClassifier

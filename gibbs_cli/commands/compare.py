@@ -21,7 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from gibbs_ref import InputError
-    from gibbs_ref.compare import compare
+    from gibbs_ref.learning.compare import compare
     from gibbs_sim import simulate
     from gibbs_sim.waves import check_waves_path, write_waves
 

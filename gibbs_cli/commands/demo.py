@@ -10,7 +10,7 @@ from ..progress import ProgressBars
 if TYPE_CHECKING:
     from gibbs_hw import CoreSpec, Driver
     from gibbs_ref import Dataset, Model
-    from gibbs_ref.compare import Comparison
+    from gibbs_ref.learning.compare import Comparison
 
 HELP = "the whole product on 8 × 8 digits: learn by both rules in the simulated chip, check it, write the Verilog"
 
@@ -43,7 +43,7 @@ def _options_of_both_runs(options: Namespace) -> tuple[Namespace, Namespace]:
 def _simulated(
     core: "CoreSpec", model: "Model", data: "Dataset", simulator: str = "verilator"
 ) -> tuple["Comparison", "Driver"]:
-    from gibbs_ref.compare import compare
+    from gibbs_ref.learning.compare import compare
     from gibbs_sim import simulate
 
     with simulate(core, simulator) as chip:

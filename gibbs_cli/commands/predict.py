@@ -21,7 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from gibbs_ref import Learner
     from gibbs_ref.files import write_text
-    from gibbs_ref.learner import accuracy
+    from gibbs_ref.learning.learner import accuracy
 
     from ..choices import attached_board, chosen_data, open_engine
     from ..facts import share, warn_of_unknown_labels

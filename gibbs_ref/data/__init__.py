@@ -11,11 +11,11 @@ from ..spec import MAX_FEATURES
 from .builtin import digits, gaussian
 from .columns import Columns
 from .dataset import Dataset, Samples, within_memory
-from .frames import is_frame
 from .idx import is_idx_name, read_idx_folder
 from .mnist import mnist_folder
 from .npz import read_npz
-from .table import is_table_name, read_table
+from .tables.frames import is_frame
+from .tables.table import is_table_name, read_table
 
 __all__ = ["Columns", "Dataset", "Samples", "is_frame", "is_table", "load_data"]
 

@@ -78,13 +78,13 @@ class Columns:
     @staticmethod
     def from_frame(frame: Any, *, label: str | None = None) -> "Columns":
         """The columns of a pandas DataFrame of features. `label` names the labels, which need not be in the frame."""
-        from .frames import frame_columns  # which imports this module
+        from .tables.frames import frame_columns  # which imports this module
 
         return frame_columns(frame, label)
 
     def transform(self, frame: Any) -> NDArray[np.float64]:
         """A row of `width` numbers for each row of a pandas DataFrame, whose columns are matched by name."""
-        from .frames import frame_matrix
+        from .tables.frames import frame_matrix
 
         return frame_matrix(frame, self)
 

@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from .. import jobs, shards
 from ..data import Samples, is_frame
 from ..engine import Prediction
+from ..engines.names import EngineFactory, engine_factory, is_board
 from ..errors import InputError, TallyOverflowError
 from ..labels import Label
-from ..model import Model, labels_of
-from ..model_file import load_model, save_model
-from ..named_engines import EngineFactory, engine_factory, is_board
+from ..learning import jobs, shards
+from ..learning.tuning import new_model
+from ..model.file import load_model, save_model
+from ..model.model import Model, labels_of
 from ..spec import LEAD_SHIFT, MARGIN_FRACTION_BITS, MAX_PATCH, SCORE_FRACTION_BITS, SEED_BITS
-from ..tuning import new_model
 from .features import checked_features, frame_columns, matched_features, note_columns
 from .targets import check_discrete, checked_classes, checked_targets, distinct, renamed, storable
 from .warm_up import WarmUp

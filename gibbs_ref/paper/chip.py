@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..batches import Progress, silent
-from ..compare import compare
 from ..data import Dataset, Samples
-from ..encoders import Quantiser
+from ..encoders.encoder import Quantiser
 from ..engine import Engine, Tallies
 from ..labels import Labels
-from ..model import Model, labels_of
-from ..profile import Part
+from ..learning.compare import compare
+from ..learning.profile import Part
+from ..model.model import Model, labels_of
 from ..spec import Settings
 
 _TEST_SAMPLES = 500

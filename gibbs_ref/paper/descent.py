@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ensemble import Ensemble
-from ..profile import Part
+from ..ensemble.ensemble import Ensemble
+from ..learning.profile import Part
 from ..spec import paper_beta
 from .study import Study, random_perceptrons, teacher_parts
 from .summary import Spread

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from . import assumptions, claims, descent, gaussian, hardware, mnist, networks, outlook_claims, readings
+from . import assumptions, descent, gaussian, hardware, mnist, networks, readings
+from .claims import figures as claims
+from .claims import outlook as outlook_claims
+from .claims.verdicts import Claim
 from .profiles import BothArithmetics
 from .study import Study
-from .verdicts import Claim
 
 
 class _Experiment(NamedTuple):

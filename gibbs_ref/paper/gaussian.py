@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from ..encoders import fit_encoder
-from ..ensemble import Ensemble
-from ..profile import Part, Profile
+from ..encoders.encoder import fit_encoder
+from ..ensemble.ensemble import Ensemble
+from ..learning.profile import Part, Profile
 from ..spec import Settings, paper_beta
 from .profiles import BothArithmetics, float_profile, mean_float_profile, vote
 from .study import SWEEP, Study, random_perceptrons, random_teachers, teacher_parts

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..floating import gibbs_weights
-from ..members import Perceptrons
-from ..profile import Part
-from ..reference import ReferenceEngine
+from ..engines.floating import gibbs_weights
+from ..engines.reference import ReferenceEngine
+from ..ensemble.members import Perceptrons
+from ..learning.profile import Part
 from ..spec import MAX_PLANES, WEIGHT_BITS, Settings, paper_beta
 from ..strings import sign_matrix
 from .gaussian import encoded

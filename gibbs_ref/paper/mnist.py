@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ..errors import InputError
-from ..profile import Part, Profile
+from ..learning.profile import Part, Profile
 from ..spec import MAX_PLANES, Settings
 from .gaussian import encoded
 from .profiles import BothArithmetics, float_profile, mean_float_profile, task_losses, vote

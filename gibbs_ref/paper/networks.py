@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from ..data.builtin import digits
-from ..ensemble import Members
-from ..members import ConvolutionalNetworks, MultilayerPerceptrons
-from ..profile import Part, Profile
+from ..ensemble.ensemble import Members
+from ..ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons
+from ..learning.profile import Part, Profile
 from .mnist import centred, even_or_odd
 from .profiles import float_profile, mean_float_profile, vote
 from .study import Study, parts_of, random_perceptrons

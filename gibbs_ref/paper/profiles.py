@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Tallies
-from ..ensemble import Members, gibbs_profile, member_votes
-from ..profile import BETA_GRID, Part, Profile, engine_profile
-from ..reference import ReferenceEngine
+from ..engines.reference import ReferenceEngine
+from ..ensemble.ensemble import Members, gibbs_profile, member_votes
+from ..learning.profile import BETA_GRID, Part, Profile, engine_profile
+from ..rules.gibbs.votes import Votes
 from ..spec import Settings
-from ..votes import Votes
 from .chip import Confirmation, confirm_encoded
 from .study import Study
 from .summary import FINE_BETAS, MeanProfile, Spread

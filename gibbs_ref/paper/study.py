@@ -11,9 +11,9 @@ from ..batches import Progress, silent
 from ..data import Dataset
 from ..data.builtin import gaussian
 from ..engine import Engine
+from ..ensemble.members import Perceptrons
 from ..errors import InputError, check_range
-from ..members import Perceptrons
-from ..profile import Part
+from ..learning.profile import Part
 from ..spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, SEED_BITS, TALLY_MAX, Settings
 
 # Figure 4 runs n and N from a sixteenth of their values to four times them.

@@ -9,7 +9,7 @@ from gibbs_hw.export import core_verilog
 from gibbs_hw.frames import Opcode
 from gibbs_hw.synth import synthesise
 from gibbs_ref import Dataset, Learner, Schedule, load_data, new_model
-from gibbs_ref.learner import accuracy
+from gibbs_ref.learning.learner import accuracy
 from gibbs_sim import simulate
 from jobs import in_parallel
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gibbs_ref import Dataset, InputError, Learner, ReferenceEngine, Samples, load_data, loss_profile, new_model
-from gibbs_ref.learner import accuracy, best_single_accuracy
+from gibbs_ref.learning.learner import accuracy, best_single_accuracy
 
 BETAS = [0, 4, 30, 500]
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gibbs_ref.paper import claims, outlook_claims
+from gibbs_ref.paper.claims import figures as claims
+from gibbs_ref.paper.claims import outlook as outlook_claims
 from gibbs_ref.paper.descent import Descent, Pretraining
 from gibbs_ref.paper.gaussian import BestBetas, SingleLosses, SizeSweeps, Sweep, TeacherProfiles, Teachers
 from gibbs_ref.paper.hardware import HardwareCosts

@@ -10,9 +10,9 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 
 from gibbs_ref import GibbsClassifier, InputError, Samples, new_model
-from gibbs_ref.encoders import fit_encoder, with_bias
+from gibbs_ref.encoders.encoder import fit_encoder, with_bias
+from gibbs_ref.encoders.weighted import weighted_thermometer
 from gibbs_ref.labels import Labels
-from gibbs_ref.weighted import weighted_thermometer
 
 each_rule = pytest.mark.parametrize("rule", ["gibbs", "margin"])
 TABLES = {"wine": load_wine(return_X_y=True), "moons": make_moons(400, noise=0.2, random_state=0)}

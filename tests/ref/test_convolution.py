@@ -21,10 +21,10 @@ from gibbs_ref import (
     load_data,
     load_model,
     new_model,
-    plain_convolution,
     save_model,
 )
-from gibbs_ref.learner import accuracy
+from gibbs_ref.front_ends.image import plain as plain_convolution
+from gibbs_ref.learning.learner import accuracy
 from gibbs_ref.strings import patterns
 from gibbs_sim.benches.stimulus import extreme_samples, random_samples, random_settings
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from bitarray import bitarray
 
-from gibbs_ref import plain
-from gibbs_ref.kernels import dense
-from gibbs_ref.kernels.dense import DensePerceptrons
-from gibbs_ref.kernels.quantise import quantise
+from gibbs_ref.encoders.kernel import quantise
+from gibbs_ref.front_ends.dense import kernel as dense
+from gibbs_ref.front_ends.dense.kernel import DensePerceptrons
+from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, Settings
 from gibbs_ref.strings import sign_matrix, strings
 

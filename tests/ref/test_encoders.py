@@ -5,8 +5,9 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from gibbs_ref import InputError, encoders
-from gibbs_ref.encoders import QUANTISERS, Quantiser, fit_encoder
+from gibbs_ref import InputError
+from gibbs_ref.encoders import encoder as encoders
+from gibbs_ref.encoders.encoder import QUANTISERS, Quantiser, fit_encoder
 
 pytestmark = pytest.mark.filterwarnings("error")
 

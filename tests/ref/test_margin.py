@@ -26,11 +26,11 @@ from gibbs_ref import (
     load_model,
     loss_profile,
     new_model,
-    plain_margin,
     save_model,
     spec,
 )
-from gibbs_ref.learner import accuracy
+from gibbs_ref.learning.learner import accuracy
+from gibbs_ref.rules.margin import plain as plain_margin
 from gibbs_sim.benches.stimulus import random_samples, random_settings, random_tallies
 
 THREE = Settings(features=1, perceptrons=4, classes=3, rule="margin", beta=0, margin=2)

@@ -19,9 +19,9 @@ from gibbs_ref import (
     load_data,
     new_model,
 )
-from gibbs_ref.learner import accuracy, best_single_accuracy
-from gibbs_ref.profile import best_index
-from gibbs_ref.validation import gibbs_mistakes
+from gibbs_ref.learning.learner import accuracy, best_single_accuracy
+from gibbs_ref.learning.profile import best_index
+from gibbs_ref.learning.validation import gibbs_mistakes
 
 SMALL = load_data("gaussian:8,120")
 

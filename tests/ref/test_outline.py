@@ -9,7 +9,7 @@ import pytest
 from sklearn import datasets
 
 from gibbs_ref import GibbsClassifier, InputError
-from gibbs_ref.outline import Outline
+from gibbs_ref.model.outline import Outline
 
 RANDOM = np.random.RandomState(0)
 BYTES, Y = RANDOM.randint(256, size=(120, 3, 10)).astype(np.uint8), np.arange(120) % 2

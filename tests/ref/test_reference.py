@@ -6,7 +6,8 @@ from bitarray import bitarray
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gibbs_ref import GibbsError, InputError, ReferenceEngine, Settings, Tallies, TallyOverflowError, batches, plain
+from gibbs_ref import GibbsError, InputError, ReferenceEngine, Settings, Tallies, TallyOverflowError, batches
+from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.strings import sign_matrix, strings
 
 FULL = 2**24 - 1

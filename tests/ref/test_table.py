@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gibbs_ref import InputError, load_data
-from gibbs_ref.data import Columns, is_table, layout, text_file, unpack
+from gibbs_ref.data import Columns, is_table, unpack
+from gibbs_ref.data.tables import layout, text_file
 
 CLEAN = """\
 length,mass,site,wet,kind

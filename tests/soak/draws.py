@@ -11,7 +11,7 @@ from gibbs_hw.registers import reset_settings
 from gibbs_hw.timing import cycles_per_sample
 from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec
-from gibbs_ref.encoders import fit_encoder
+from gibbs_ref.encoders.encoder import fit_encoder
 from gibbs_ref.labels import Labels
 from gibbs_sim.benches.stimulus import (
     BETAS,

@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 from bitarray import bitarray
 
-from gibbs_ref import Tallies, fixed, plain, plain_convolution, plain_margin, spec
+from gibbs_ref import Tallies, fixed, spec
+from gibbs_ref.front_ends.image import plain as plain_convolution
+from gibbs_ref.rules.gibbs import plain
+from gibbs_ref.rules.margin import plain as plain_margin
 
 
 class PlainEngine:

@@ -3,7 +3,8 @@
 import pytest
 
 from gibbs_hw import CoreError
-from gibbs_ref import ReferenceEngine, plain
+from gibbs_ref import ReferenceEngine
+from gibbs_ref.rules.gibbs import plain
 from soak import __main__ as soak
 from soak.draws import random_design
 from soak.expectation import MismatchError

@@ -6,7 +6,7 @@ import numpy as np
 
 from gibbs_hw import CoreSpec
 from gibbs_ref import Convolution, Learner, Model, Samples, Schedule, Settings, Tallies
-from gibbs_ref.encoders import fit_encoder
+from gibbs_ref.encoders.encoder import fit_encoder
 from gibbs_ref.labels import Labels
 
 MACHINE = CoreSpec(max_features=40, max_perceptrons=256, max_classes=6, lanes=8, word_bits=20, votes_per_cycle=4)

@@ -12,9 +12,9 @@ from gibbs_hw.export.c_driver import driver_header, driver_source
 from gibbs_hw.export.c_model import model_tag
 from gibbs_ref import Model, Settings, Tallies
 from gibbs_ref.data import Columns
-from gibbs_ref.encoders import Quantiser, fit_encoder, with_bias
+from gibbs_ref.encoders.encoder import Quantiser, fit_encoder, with_bias
 from gibbs_ref.labels import Labels
-from gibbs_ref.outline import Outline
+from gibbs_ref.model.outline import Outline
 from soc.firmware import compiled_driver, encoded, pointer
 from soc.models import CAMERA, SENSOR, camera_model, readings, sensor_model
 from soc.tools import RISCV, STRICT_C, need_programs, run

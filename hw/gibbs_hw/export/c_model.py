@@ -4,7 +4,7 @@ import json
 import zlib
 
 from gibbs_ref import Model
-from gibbs_ref.encoders import Quantiser
+from gibbs_ref.encoders.encoder import Quantiser
 
 from .c_text import INT32_MAX, INT32_MIN, c_integers, c_strings
 from .float_encoder import float_cuts

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gibbs_ref.encoders import Quantiser
+from gibbs_ref.encoders.encoder import Quantiser
 
 from .c_text import INT32_MAX
 

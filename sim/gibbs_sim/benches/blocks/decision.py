@@ -6,7 +6,8 @@ import cocotb
 import numpy as np
 
 from gibbs_hw.registers import WORD_MAX
-from gibbs_ref import fixed, plain
+from gibbs_ref import fixed
+from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.spec import WEIGHT_MAX
 
 from ..common import integer

@@ -11,7 +11,8 @@ from gibbs_hw.gateware.filter_loader import load_cycles
 from gibbs_hw.gateware.patterns import pair_latency
 from gibbs_hw.gateware.tally import reply_latency
 from gibbs_hw.timing import longest_wait
-from gibbs_ref import plain_convolution, spec
+from gibbs_ref import spec
+from gibbs_ref.front_ends.image import plain as plain_convolution
 
 from ..common import integer
 from ..stimulus import between, random_bits, random_settings

@@ -8,7 +8,8 @@ import numpy as np
 
 from gibbs_hw.gateware.tally import TallyAction, reply_latency
 from gibbs_hw.timing import longest_wait
-from gibbs_ref import fixed, plain
+from gibbs_ref import fixed
+from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.spec import WEIGHT_MAX
 
 from ..common import integer

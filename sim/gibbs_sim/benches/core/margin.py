@@ -10,7 +10,8 @@ from cocotb.triggers import ClockCycles
 from gibbs_hw.frames import LABEL_SHIFT, Opcode
 from gibbs_hw.link import RefusedError
 from gibbs_hw.registers import Command, Error, Register, Status
-from gibbs_ref import Tallies, plain_margin, spec
+from gibbs_ref import Tallies, spec
+from gibbs_ref.rules.margin import plain as plain_margin
 
 from ..rig import Rig
 from ..stimulus import random_samples

@@ -1,0 +1,1 @@
+"""The engines that run on the host, and what every engine checks."""

@@ -1,0 +1,1 @@
+"""The paper's method in floating point, with any family of members."""

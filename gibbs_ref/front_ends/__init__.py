@@ -1,0 +1,1 @@
+"""A front end turns a sample into votes."""

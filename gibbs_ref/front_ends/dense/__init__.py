@@ -1,0 +1,1 @@
+"""Perceptrons that each see every feature."""

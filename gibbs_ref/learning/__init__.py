@@ -1,0 +1,1 @@
+"""What is done with a model: choosing its settings, learning, merging, comparing and profiling."""

@@ -1,0 +1,262 @@
+"""The model file: an .npz archive of a JSON header and plain arrays. docs/model-file.md describes it."""
+
+import io
+import json
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data import Columns
+from ..data.dataset import within_memory
+from ..data.npz import read_arrays
+from ..encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
+from ..engine import Tallies, checked_tallies, checked_thresholds
+from ..errors import InputError, check_range
+from ..files import atomic_write
+from ..labels import Label, Labels
+from ..schedule import Schedule
+from ..spec import MAX_FEATURES, Convolution, Settings
+from .ledger import DIGEST, Ledger
+from .model import Model
+from .outline import Outline
+
+FORMAT_VERSION = 3
+MAX_HEADER_CHARACTERS = 1 << 24
+_MOST_AXES = 64  # as in NumPy
+_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales", "ranges"}
+# Of an array in a file: the widest number, a character, and the most that comes before the first.
+_CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
+# What format 1 took for granted.
+_FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
+_FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
+# What formats 1 and 2 did not record.
+_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "exact_labels": None}
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write the model to exactly this path. A failure leaves any file that was there unharmed."""
+    encoder, outline, ledger = model.encoder, model.outline, model.ledger and model.current_ledger()
+    header = {
+        "settings": asdict(model.settings),
+        "schedule": asdict(model.schedule),
+        "snapshots": model.tallies.snapshots,
+        "encoder": {"kind": encoder.kind, "columns": encoder.columns},
+        "labels": model.labels.names,
+        "positive": model.labels.positive,
+        "exact_labels": model.labels.exact,
+        "columns": None if model.columns is None else model.columns.to_json(),
+        "outline": outline and {name: getattr(outline, name) for name in ("shape", "whole_numbers", "faint_peak")},
+        "ledger": ledger and {"origins": sorted(ledger.origins), "halved": ledger.halved},
+    }
+    arrays: dict[str, Any] = {
+        "format_version": np.array(FORMAT_VERSION),
+        "header": np.array(json.dumps(header)),
+        "fires": model.tallies.fires.astype(np.uint32),
+        "counts": model.tallies.counts.astype(np.uint32),
+    }
+    if outline:
+        arrays["ranges"] = outline.ranges
+    if ledger:
+        arrays["digests"] = np.sort(ledger.digests)  # the order of the samples is not given away
+    if model.thresholds is not None:
+        arrays["thresholds"] = model.thresholds.astype(np.uint8)
+    if isinstance(encoder, Quantiser):
+        arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
+    else:
+        arrays |= {"centres": encoder.centres, "scales": encoder.scales}
+    # A faulty core may give tallies that no learning could, and they must not replace a good file.
+    with _refusing(f"cannot write {path}, as it could not be loaded again"):
+        saved = _header(arrays)
+        _model(saved, _settings(saved), arrays)
+    # Packed in memory, since zipfile trusts a stream's position, and that of /dev/null never moves.
+    archive = io.BytesIO()
+    np.savez_compressed(archive, **arrays)
+    with atomic_write(Path(path)) as stream:
+        stream.write(archive.getvalue())
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    path = Path(path)
+    with within_memory(path):
+        # The version comes first: nothing else in a data file, or in a newer model, need be readable.
+        _check_version(read_arrays(path, {"format_version"}, _PREAMBLE_BYTES).get("format_version"), path)
+        arrays = read_arrays(
+            path, {"format_version", "header"}, _PREAMBLE_BYTES + _CHARACTER_BYTES * MAX_HEADER_CHARACTERS
+        )
+        with _refusing(f"{path} is damaged"):
+            header = _header(arrays)
+            settings, columns = _settings(header), _encoder_columns(header["encoder"])
+        # The settings say how large the tables are, so a small model cannot unpack to gigabytes.
+        cells = max(settings.classes * settings.perceptrons, settings.features << settings.planes, columns)
+        arrays = read_arrays(path, _TABLES, _PREAMBLE_BYTES + _CELL_BYTES * cells)
+        with _refusing(f"{path} is damaged"):
+            samples = int(_tallies(header, settings, arrays).counts.sum())
+        arrays["digests"] = read_arrays(path, {"digests"}, _PREAMBLE_BYTES + DIGEST.itemsize * samples).get("digests")
+        with _refusing(f"{path} is damaged"):
+            return _model(header, settings, arrays)
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether some release wrote it, as far as its table of contents shows."""
+    try:
+        return {"format_version", "header", "fires", "counts"} <= read_arrays(path, ()).keys()
+    except InputError:
+        return False
+
+
+def _check_version(version: Any, path: Path) -> None:
+    if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
+        raise InputError(f"{path} is not a model file: it has no format version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
+            "upgrade gibbs-ensemble"
+        )
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{what}: {error} is missing") from error
+    except RecursionError as error:
+        raise InputError(f"{what}: the header is nested too deeply") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what}: {error}") from error
+
+
+def _header(arrays: dict[str, Any]) -> dict[str, Any]:
+    """In the form of the latest format."""
+    _require(arrays["header"].dtype.kind == "U" and arrays["header"].shape == (), "the header is not one text")
+    text = str(arrays["header"])
+    _require(len(text) <= MAX_HEADER_CHARACTERS, f"the header has more than {MAX_HEADER_CHARACTERS:,} characters")
+    header = _object(json.loads(text), "the header")
+    _object(header["settings"], "'settings'")
+    if arrays["format_version"] == 1:
+        header = _from_format_1(header)
+    return header | _FORMAT_2_HEADER if arrays["format_version"] <= 2 else header
+
+
+def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    _require(header["rule"] == "gibbs", f"the rule {header['rule']!r} is unknown")
+    return header | _FORMAT_1_HEADER | {"settings": header["settings"] | _FORMAT_1_SETTINGS | {"rule": "gibbs"}}
+
+
+def _settings(header: dict[str, Any]) -> Settings:
+    saved = header["settings"]
+    _require(saved["balanced"] in (True, False), "balanced must be true or false")
+    shape = None if saved["convolution"] is None else _whole(Convolution, saved["convolution"])
+    return _whole(Settings, saved | {"convolution": shape})
+
+
+def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Model:
+    encoder = _encoder(_object(header["encoder"], "'encoder'"), arrays, settings)
+    labels = _labels(header, settings)
+    tallies = _tallies(header, settings, arrays)
+    calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
+    thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
+    columns = None if header["columns"] is None else Columns.from_json(header["columns"])
+    _require(columns is None or columns.width == encoder.columns, "the table's columns do not fit the encoder")
+    schedule = _whole(Schedule, header["schedule"])
+    outline = None if header["outline"] is None else _outline(_object(header["outline"], "'outline'"), arrays, encoder)
+    ledger = None if header["ledger"] is None else _ledger(_object(header["ledger"], "'ledger'"), arrays, tallies)
+    return Model(settings, encoder, labels, tallies, thresholds, schedule, columns, outline, ledger)
+
+
+def _tallies(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Tallies:
+    return checked_tallies(settings, Tallies(arrays["fires"], arrays["counts"], header["snapshots"]))
+
+
+def _outline(saved: dict[str, Any], arrays: dict[str, Any], encoder: Encoder) -> Outline:
+    shape, peak, ranges = saved["shape"], saved["faint_peak"], _floats(arrays, "ranges")
+    _require(isinstance(shape, list) and 0 < len(shape) < _MOST_AXES, "the samples' shape is not a list of sizes")
+    sides = tuple(check_range("a side of the samples' shape", side, 1, MAX_FEATURES) for side in shape)
+    _require(math.prod(sides) == encoder.columns, "the samples' shape does not fit the encoder")
+    _require(isinstance(saved["whole_numbers"], bool), "whole_numbers must be true or false")
+    _require(ranges.shape == (2, encoder.columns), "the ranges do not fit the encoder")
+    _require(np.isfinite(ranges).all() and (ranges[0] <= ranges[1]).all(), "the ranges are invalid")
+    _require(isinstance(peak, float) and 0 <= peak < math.inf, "faint_peak is invalid")
+    return Outline(sides, saved["whole_numbers"], ranges, peak)
+
+
+def _ledger(saved: dict[str, Any], arrays: dict[str, Any], tallies: Tallies) -> Ledger:
+    digests, origins = arrays["digests"], saved["origins"]
+    _require(digests is not None, "'digests' is missing")
+    _require(digests.ndim == 1 and np.can_cast(digests.dtype, DIGEST, "equiv"), "the digests are not a row of uint32")
+    _require(len(digests) <= tallies.counts.sum(), "there are more digests than samples")
+    _require(isinstance(origins, list) and all(isinstance(name, str) for name in origins), "the origins are not texts")
+    _require(isinstance(saved["halved"], bool), "halved must be true or false")
+    return Ledger(digests.astype(DIGEST), frozenset(origins), saved["halved"])
+
+
+def _whole(kind: Any, saved: object) -> Any:
+    """A missing field must not take its default: another seed means other perceptrons."""
+    values = _object(saved, repr(kind.__name__.lower()))
+    return kind(**{field.name: values[field.name] for field in fields(kind)})
+
+
+def _object(content: object, name: str) -> dict[str, Any]:
+    if not isinstance(content, dict):
+        raise ValueError(f"{name} is not a JSON object")
+    return content
+
+
+def _labels(header: dict[str, Any], settings: Settings) -> Labels:
+    positive = None if header["positive"] is None else _distinct_labels(header["positive"])
+    names = _distinct_labels(header["labels"])
+    _require(len(names) == settings.classes, "there is not one label for each class")
+    _require(positive is None or settings.classes == 2, "positive labels need two classes")
+    _require(Labels(names).are_told_apart(), "the labels cannot be told apart")
+    _require(isinstance(header["exact_labels"], bool | None), "exact_labels must be true, false or null")
+    return Labels(names, positive, header["exact_labels"])
+
+
+def _distinct_labels(names: Any) -> tuple[Label, ...]:
+    valid = isinstance(names, list) and all(
+        isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name)) for name in names
+    )
+    _require(valid and 0 < len(set(names)) == len(names), "the labels are not distinct numbers or texts")
+    return tuple(names)
+
+
+def _encoder_columns(saved: object) -> int:
+    return check_range("the encoder's columns", _object(saved, "'encoder'")["columns"], 1, MAX_FEATURES)
+
+
+def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings) -> Encoder:
+    kind, shape = header["kind"], (settings.features,)
+    if kind == Standardiser.kind:
+        centres, scales = _floats(arrays, "centres"), _floats(arrays, "scales")
+        _require(centres.shape == scales.shape == shape, "the encoder does not fit the settings")
+        _require(
+            np.isfinite([centres, scales]).all() and (scales > 0).all(), "the encoder's centres or scales are invalid"
+        )
+        return Standardiser(centres, scales)
+    _require(kind in (*QUANTISERS, WEIGHTED), f"the encoder {kind!r} is unknown")
+    columns = _encoder_columns(header)
+    sources, cuts = arrays["sources"], _floats(arrays, "cuts")
+    fits = sources.shape == shape and cuts.shape == (*shape, (1 << settings.planes) - 1)
+    _require(fits and sources.dtype.kind in "iu", "the encoder does not fit the settings")
+    _require(((sources >= 0) & (sources < columns)).all(), "the encoder reads a column that is not there")
+    _require(not np.isnan(cuts).any() and (cuts[:, 1:] >= cuts[:, :-1]).all(), "the encoder's cuts do not rise")
+    return Quantiser(kind, columns, sources.astype(np.int64), cuts)
+
+
+def _floats(arrays: dict[str, Any], name: str) -> NDArray[np.float64]:
+    values = arrays[name]
+    _require(np.can_cast(values.dtype, np.float64), f"{name} must be float64, not {values.dtype}")
+    with np.errstate(invalid="ignore"):  # a signalling NaN is refused later, like any other
+        return values.astype(np.float64)
+
+
+def _require(condition: object, damage: str) -> None:
+    if not condition:
+        raise ValueError(damage)

@@ -1,0 +1,123 @@
+"""A model: settings, encoder, labels and tallies. The weights follow from these."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..data import Columns, Samples
+from ..encoders.encoder import Encoder, Standardiser, check_columns, spread_rows
+from ..engine import Engine, Tallies
+from ..engines.floating import FloatEngine
+from ..engines.reference import ReferenceEngine
+from ..engines.software import SoftwareEngine
+from ..errors import InputError
+from ..labels import Labels
+from ..schedule import Schedule
+from ..spec import Settings
+from .ledger import Ledger
+from .outline import Outline, are_whole
+
+CALIBRATION_IMAGES = 2000
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    settings: Settings
+    encoder: Encoder
+    labels: Labels
+    tallies: Tallies
+    thresholds: NDArray[np.int64] | None = None
+    """Of convolutional filters. None until the first training images have set them."""
+    schedule: Schedule = field(default_factory=Schedule)
+    """How the margin rule goes through the data."""
+    columns: Columns | None = None
+    """The names and categories of the table that it learned from. None if it learned from arrays."""
+    outline: Outline | None = None
+    """The shape and scale of its first training data. None if its file is older than format 3."""
+    ledger: Ledger | None = None
+    """Under the gibbs rule, which samples it holds. None before the first, or if its file is older than format 3."""
+
+    @property
+    def train_samples(self) -> int:
+        return int(self.tallies.counts.sum())
+
+    @property
+    def is_float(self) -> bool:
+        """Whether it was learned in the paper's arithmetic, which no chip can hold."""
+        return isinstance(self.encoder, Standardiser)
+
+    @property
+    def whole_numbers(self) -> bool | None:
+        """Whether it has learned no fractions. None if that was not recorded."""
+        return self.outline.whole_numbers if self.outline else None
+
+    def blank(self) -> Self:
+        """This model with nothing learned. Under the gibbs rule, what such copies learn can be merged."""
+        return replace(self, tallies=Tallies.zeros(self.settings), ledger=None)
+
+    def current_ledger(self) -> Ledger:
+        return Ledger.of(self.tallies, self.ledger)
+
+    def noting_fractions(self, x: NDArray[Any]) -> Self:
+        """This model, about to learn these samples."""
+        if self.outline and self.outline.whole_numbers and not are_whole(x):
+            return replace(self, outline=replace(self.outline, whole_numbers=False))
+        return self
+
+    def software_engine(self) -> SoftwareEngine:
+        """A new engine of the arithmetic that this model needs."""
+        return FloatEngine() if self.is_float else ReferenceEngine()
+
+    def encode(self, x: NDArray[Any]) -> NDArray[Any]:
+        """The samples as an engine takes them."""
+        self.check_shape(x)
+        return self.encoder.encode(x)
+
+    def check_shape(self, x: NDArray[Any]) -> None:
+        shape = self.settings.convolution
+        if shape and x.ndim > 2 and image_size(x) != (shape.height, shape.width):
+            found = " × ".join(map(str, x.shape[1:]))
+            raise InputError(f"the model takes images of {shape.height} × {shape.width}, and the data has {found}")
+        if self.outline:
+            self.outline.check_shape(x.shape[1:])
+        check_columns(x, self.encoder.columns)
+
+    def check_batch(self, x: NDArray[Any]) -> None:
+        """Refuse samples of another size or shape, and warn if they lie on another scale."""
+        self.check_shape(x)
+        if self.outline and (difference := self.outline.scale_difference(x, self.columns)):
+            _log.warning("These samples are on another scale than the first training data: %s", difference)
+
+    def set_thresholds(self, engine: Engine, x: NDArray[Any]) -> None:
+        """Give the engine the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""
+        if self.thresholds is not None:
+            engine.write_thresholds(self.thresholds)
+        elif self.settings.convolution:
+            engine.calibrate(self.encode(x[spread_rows(len(x), CALIBRATION_IMAGES)]))
+
+    def training_classes(self, samples: Samples) -> NDArray[np.int64]:
+        """The class of each sample, which must be one of the model's."""
+        return self.labels.known_classes(labels_of(samples))
+
+
+def labels_of(samples: Samples) -> NDArray[Any]:
+    if samples.y is None:
+        raise InputError("the training data has no labels (a label column, an array y, or an IDX file of labels)")
+    return samples.y
+
+
+def image_size(x: NDArray[Any]) -> tuple[int, int]:
+    """The height and width of the samples, which may have one channel as a first or last axis."""
+    sides = x.shape[1:]
+    if len(sides) == 3 and 1 in (sides[0], sides[-1]):
+        sides = sides[:-1] if sides[-1] == 1 else sides[1:]
+    if len(sides) != 2:
+        raise InputError(
+            "convolutional perceptrons need images of one channel, with the shape (samples, height, width), "
+            f"and X has the shape {x.shape}"
+        )
+    return sides[0], sides[1]

@@ -1,0 +1,1 @@
+"""The paper's claims, each judged from the numbers of a run."""

@@ -1,0 +1,1 @@
+"""A rule turns votes and labels into weights."""

@@ -1,0 +1,1 @@
+"""The paper's rule: count each perceptron's votes in one pass, and weigh it by its loss."""

@@ -1,0 +1,1 @@
+"""The margin rule: in several passes, correct the counters on the samples that are hard."""
