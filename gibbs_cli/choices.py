@@ -13,14 +13,13 @@ from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
 from gibbs_ref.data.tables.cells import listed
+from gibbs_ref.front_ends.image.settings import MAX_PATCH
 from gibbs_ref.labels import UNKNOWN_CLASS
-from gibbs_ref.spec import MAX_PATCH
+from gibbs_ref.recipe import FLAGS, Options, Recipe
 from gibbs_sim.factories import check_board_holds, core_for
 
 from .options import CORE_SIZES, IMAGE_SIZES, SERIAL, core_options
 
-_DEFAULT_PERCEPTRONS = 1024
-_DEFAULT_PLANES = 4
 _log = logging.getLogger(__name__)
 
 
@@ -169,27 +168,21 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
     """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
     capacity, method = _capacity(options, board), chosen_method(options, board)
     encoder = _chosen_encoder(options, method)
-    # A command without --beta tries values of its own. It is worth choosing one only to choose other settings at.
-    beta: Any = getattr(options, "beta", "auto" if encoder == "auto" or method.rule == "margin" else 0)
     usual = options.preset or ("conv" if method.convolutional else None)
-    perceptrons = PRESETS[usual].max_perceptrons if usual else _DEFAULT_PERCEPTRONS
-    model = new_model(
-        data.train,
-        encoder=encoder,
-        planes=options.planes or min(_DEFAULT_PLANES, capacity.get("max_planes", _DEFAULT_PLANES)),
-        perceptrons=options.perceptrons or min(perceptrons, capacity.get("max_perceptrons", perceptrons)),
-        seed=options.seed or 0,
-        beta=beta,
-        balanced="auto" if options.balanced is None else options.balanced,
-        positive=options.positive,
-        exact_labels=bool(options.exact_labels),
-        rule=method.rule,
-        shift=options.shift or 0,
-        convolutional=method.convolutional,
-        max_patch=min(math.isqrt(capacity.get("word_bits", MAX_PATCH**2)), MAX_PATCH),
-        **{name: getattr(options, name) for name in ("margin", "epochs", "patch", "grid")},
-        max_features=capacity.get("max_features"),
-    )
+    perceptrons = PRESETS[usual].max_perceptrons if usual else Recipe.perceptrons
+    defaults: dict[str, Any] = {
+        "balanced": Options.balanced,
+        "planes": min(Recipe.planes, capacity.get("max_planes", Recipe.planes)),
+        "perceptrons": min(perceptrons, capacity.get("max_perceptrons", perceptrons)),
+        "max_features": capacity.get("max_features"),
+        "max_patch": min(math.isqrt(capacity.get("word_bits", MAX_PATCH**2)), MAX_PATCH),
+    }
+    given = {name: value for name in FLAGS if (value := getattr(options, name, None)) is not None}
+    # A command without --beta tries values of its own. It is worth choosing one only to choose other settings at.
+    if "beta" not in options and encoder != "auto" and method.rule != "margin":
+        given["beta"] = 0
+    given.update(method._asdict(), encoder=encoder)
+    model = new_model(data.train, **defaults | given)
     check_test_part(model, data)
     if options.perceptrons and model.settings.perceptrons != options.perceptrons:
         _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)

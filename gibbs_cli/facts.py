@@ -14,6 +14,7 @@ from gibbs_ref.data.tables.cells import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.compare import Comparison
 from gibbs_ref.learning.learner import accuracy, best_single_accuracy
+from gibbs_ref.rules.margin.passes import pass_count
 
 Report = tuple[dict[str, Any], dict[str, Any]]
 _log = logging.getLogger(__name__)
@@ -92,7 +93,7 @@ def fit_report(model: Model, test: Samples | None, prediction: Prediction | None
             f"images of {shape.height} × {shape.width}"
         )
     if settings.margin_rule:
-        facts |= {"epochs": model.schedule.passes(added or model.train_samples), "shift": model.schedule.shift}
+        facts |= {"epochs": pass_count(model.schedule, added or model.train_samples), "shift": model.schedule.shift}
         rule = f"margin {settings.margin:g}n, {facts['epochs']} pass{'es' * (facts['epochs'] > 1)}"
     else:
         del facts["margin"]

@@ -1,9 +1,11 @@
 """The options that several commands share. `choices` turns their values into objects."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+from gibbs_ref.recipe import FLAGS, count
 
 DATA_HELP = "a .csv or .tsv table, an .npz file with X and y, a folder of IDX files, digits, mnist or gaussian:D,N"
 PRESET_NAMES = ("tiny", "small", "dense", "conv")
@@ -22,28 +24,19 @@ CHIP_ENGINES = ("verilator", "cocotb")
 SERIAL = "serial:"
 
 
-def positive_int(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"needs a whole number of 1 or more, not {text!r}")
-    return int(text)
+def _with_its_message(read: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse would put its own words in place of those of a `ValueError`."""
+
+    def checked(text: str) -> Any:
+        try:
+            return read(text)
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    return read if isinstance(read, type) else checked
 
 
-def _beta(text: str) -> float | str:
-    try:
-        return text if text in ("auto", "paper") else float(text)
-    except ValueError:
-        raise ArgumentTypeError(f"needs a number, paper or auto, not {text!r}") from None
-
-
-def _margin(text: str) -> float | str:
-    try:
-        return text if text == "auto" else float(text)
-    except ValueError:
-        raise ArgumentTypeError(f"needs a number or auto, not {text!r}") from None
-
-
-def _labels(text: str) -> list[str]:
-    return [label.strip() for label in text.split(",") if label.strip()]
+positive_int = _with_its_message(count)
 
 
 def add_limit(parser: ArgumentParser) -> None:
@@ -63,38 +56,21 @@ def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     add_limit(parser)
 
 
-def add_rule(group: Any) -> None:
-    meaning = "gibbs learns in one pass; margin takes several and is more accurate (default: gibbs; for conv, margin)"
-    group.add_argument("--rule", choices=("gibbs", "margin"), help=meaning)
+def add_flag(group: Any, name: str) -> None:
+    """One of a new model's options. It is None unless it is given."""
+    flag, spelled = FLAGS[name], f"--{name.replace('_', '-')}"
+    if flag.read is bool:
+        group.add_argument(spelled, action=BooleanOptionalAction, help=flag.help)
+    else:
+        read = _with_its_message(flag.read)
+        group.add_argument(spelled, type=read, metavar=flag.metavar, choices=flag.choices, help=flag.help)
 
 
 def add_settings(parser: ArgumentParser, *, beta: bool = True) -> None:
     group = parser.add_argument_group("run-time settings")
-    add = group.add_argument
-    add("--perceptrons", type=positive_int, metavar="N", help="default: all of the preset's, else 1024")
-    add("--planes", type=positive_int, metavar="B", help="bits of each feature, for the planes encoder (default: 4)")
-    add("--seed", type=int, help="picks the perceptrons (default: 0)")
-    meaning = "how values become bits (default: auto; with --planes, planes)"
-    add("--encoder", choices=("planes", "thermometer", "threshold", "weighted", "auto"), help=meaning)
-    meaning = "weigh classes equally, whatever their counts (default: if one is rare)"
-    add("--balanced", action=BooleanOptionalAction, help=meaning)
-    add("--positive", type=_labels, metavar="LABELS", help="two classes: these labels, as in 0,2,4, against the rest")
-    meaning = "labels that differ only in case, spaces or punctuation are different classes (default: an error)"
-    add("--exact-labels", action=BooleanOptionalAction, help=meaning)
-    add_rule(group)
-    meaning = "the margin rule's margin, as a multiple of the perceptrons, or auto: chosen on training data (default)"
-    add("--margin", type=_margin, default="auto", metavar="X", help=meaning)
-    add(
-        "--epochs",
-        type=positive_int,
-        metavar="N",
-        help="the margin rule's passes (default: 6, or more for few samples)",
-    )
-    add("--patch", type=positive_int, metavar="K", help="conv: the side of a filter (default: suits the images)")
-    add("--grid", type=positive_int, metavar="G", help="conv: the cells each way (default: 3)")
-    add("--shift", type=int, metavar="PIXELS", help="conv: move half the training images by up to this")
-    if beta:
-        add("--beta", type=_beta, default="auto", help="a number, paper, or auto: chosen on training data (default)")
+    for name in FLAGS:
+        if beta or name != "beta":
+            add_flag(group, name)
 
 
 def add_core(parser: ArgumentParser, *, default_preset: str | None = None) -> None:

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from .data import Columns, Dataset, Samples, load_data
-from .engine import Engine, Prediction, Tallies
+from .engine import BitExactEngine, Engine, Prediction, Tallies
 from .engines.floating import FloatEngine
 from .engines.reference import ReferenceEngine
 from .ensemble.ensemble import Ensemble, ensemble_profile
 from .ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
 from .errors import GibbsError, InputError, TallyOverflowError
+from .front_ends.image.settings import Convolution
 from .learning.learner import Learner
 from .learning.profile import Profile, loss_profile
 from .learning.shards import forget, halve, merge
@@ -16,12 +17,13 @@ from .learning.tuning import new_model
 from .model import Model
 from .model.file import load_model, save_model
 from .schedule import Schedule
-from .spec import Convolution, Settings
+from .spec import Settings
 
 if TYPE_CHECKING:
     from .estimator import GibbsClassifier
 
 __all__ = [
+    "BitExactEngine",
     "Columns",
     "Convolution",
     "ConvolutionalNetworks",

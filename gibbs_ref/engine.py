@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import GibbsError, InputError, check_range
-from .spec import COUNTER_BITS, COUNTER_MAX, MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_MAX, WEIGHT_MAX, Settings
+from .errors import GibbsError, InputError
+from .spec import COUNTER_BITS, TALLY_MAX, Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,32 +89,6 @@ class Engine(ABC):
         The margin rule takes them in the order given, and never stops: a full class's count stays as it is.
         """
 
-    def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
-        """Under the margin rule, `learn` samples of an earlier pass. The class counts stay."""
-        raise self._lacks("the margin rule")
-
-    def snapshot(self) -> None:
-        """Under the margin rule, add the counters to their sums."""
-        raise self._lacks("the margin rule")
-
-    def average(self) -> None:
-        """Under the margin rule, make each counter the mean of its snapshots, if there are any, and drop those."""
-        raise self._lacks("the margin rule")
-
-    def calibrate(self, samples: ArrayLike) -> None:
-        """Set each filter's threshold from unlabelled images, and forget everything learned."""
-        raise self._lacks("convolutional perceptrons")
-
-    def read_thresholds(self) -> NDArray[np.int64]:
-        """For each filter, the matching pixels that it must pass to fire."""
-        raise self._lacks("convolutional perceptrons")
-
-    def write_thresholds(self, thresholds: ArrayLike) -> None:
-        raise self._lacks("convolutional perceptrons")
-
-    def _lacks(self, feature: str) -> GibbsError:
-        return InputError(f"{type(self).__name__} does not have {feature}")
-
     @abstractmethod
     def predict(self, samples: ArrayLike) -> Prediction: ...
 
@@ -154,70 +128,34 @@ class Engine(ABC):
         self.close()
 
 
-def _checked_integers(name: str, values: ArrayLike, shape: tuple[int, ...], high: int) -> NDArray[Any]:
-    array = np.asarray(values)
-    if array.shape != shape:
-        raise InputError(f"{name} must have the shape {shape}, not {array.shape}")
-    if array.size and array.dtype.kind not in "biu":
-        raise InputError(f"{name} must be integers, not {array.dtype}")
-    if array.size and not 0 <= int(array.min()) <= int(array.max()) <= high:
-        raise InputError(f"{name} must be from 0 to {high}, and run from {array.min()} to {array.max()}")
-    return array
+class BitExactEngine(Engine):
+    """The reference, or a chip. It also has the steps of our extensions to the paper's method."""
+
+    @abstractmethod
+    def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
+        """Under the margin rule, `learn` samples of an earlier pass. The class counts stay."""
+
+    @abstractmethod
+    def snapshot(self) -> None:
+        """Under the margin rule, add the counters to their sums."""
+
+    @abstractmethod
+    def average(self) -> None:
+        """Under the margin rule, make each counter the mean of its snapshots, if there are any, and drop those."""
+
+    @abstractmethod
+    def calibrate(self, samples: ArrayLike) -> None:
+        """Set each filter's threshold from unlabelled images, and forget everything learned."""
+
+    @abstractmethod
+    def read_thresholds(self) -> NDArray[np.int64]:
+        """For each filter, the matching pixels that it must pass to fire."""
+
+    @abstractmethod
+    def write_thresholds(self, thresholds: ArrayLike) -> None: ...
 
 
-def checked_samples(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
-    shape = (*np.shape(samples)[:1], settings.features)
-    codes = _checked_integers("encoded samples", samples, shape, (1 << settings.planes) - 1)
-    return codes.astype(np.uint8, copy=False)
-
-
-def checked_classes(settings: Settings, classes: ArrayLike, samples: int) -> NDArray[np.int64]:
-    return _checked_integers("classes", classes, (samples,), settings.classes - 1).astype(np.int64)
-
-
-def check_rule(settings: Settings, rule: str, action: str) -> None:
-    if settings.rule != rule:
-        raise InputError(f"{action} needs the {rule} rule, and the {settings.rule} rule is in use")
-
-
-def check_snapshot_room(snapshots: int) -> None:
-    if snapshots == MAX_SNAPSHOTS:
-        raise InputError(f"the sums hold {MAX_SNAPSHOTS} snapshots, which is the most: average them first")
-
-
-def check_filters(settings: Settings) -> None:
-    if not settings.convolution:
-        raise InputError("only convolutional perceptrons have thresholds, and dense ones are in use")
-
-
-def checked_survey(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
-    """Images to set the thresholds from."""
-    check_filters(settings)
-    codes = checked_samples(settings, samples)
-    check_range("the number of images to calibrate on", len(codes), 1, TALLY_MAX)
-    return codes
-
-
-def checked_thresholds(settings: Settings, thresholds: ArrayLike) -> NDArray[np.int64]:
-    check_filters(settings)
-    return _checked_integers("thresholds", thresholds, (settings.filters,), THRESHOLD_MAX).astype(np.int64)
-
-
-def checked_weights(settings: Settings, weights: ArrayLike) -> NDArray[np.int64]:
-    check_rule(settings, "gibbs", "writing weights")
-    shape = (settings.classes, settings.perceptrons)
-    return _checked_integers("weights", weights, shape, WEIGHT_MAX).astype(np.int64)
-
-
-def checked_tallies(settings: Settings, tallies: Tallies) -> Tallies:
-    """A copy of the tallies, if learning could have produced them."""
-    fires = _checked_integers("tallies", tallies.fires, (settings.classes, settings.perceptrons), TALLY_MAX)
-    counts = _checked_integers("class counts", tallies.counts, (settings.classes,), TALLY_MAX)
-    snapshots = check_range("snapshots", tallies.snapshots, 0, MAX_SNAPSHOTS if settings.margin_rule else 0)
-    copy = Tallies(fires.astype(np.int64), counts.astype(np.int64), snapshots)
-    if not settings.margin_rule:
-        if (fires > counts[:, None]).any():
-            raise InputError("a tally is higher than the number of samples in its class")
-    elif copy.counters.min() < -COUNTER_MAX or np.abs(copy.sums.astype(np.int64)).max() > COUNTER_MAX * snapshots:
-        raise InputError(f"a counter, or the mean of its snapshots, is past ±{COUNTER_MAX}")
-    return copy
+def bit_exact(engine: Engine) -> BitExactEngine:
+    if not isinstance(engine, BitExactEngine):
+        raise InputError(f"{type(engine).__name__} has only the paper's method: the gibbs rule, with dense perceptrons")
+    return engine

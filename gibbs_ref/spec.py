@@ -6,9 +6,9 @@ No format depends on a core's size, so a model gives the same bits on every core
 import math
 from dataclasses import dataclass
 from numbers import Real
-from typing import Self
 
 from .errors import InputError, check_range
+from .front_ends.image.settings import Convolution
 
 MAX_FEATURES = 1 << 16
 MAX_PLANES = 8
@@ -48,75 +48,13 @@ MARGIN_MAX = (1 << (MARGIN_BITS - MARGIN_FRACTION_BITS)) - 1
 LEAD_SHIFT = MARGIN_FRACTION_BITS + 2
 MARGIN_BETA = 1 / 64
 
-MAX_SIDE = 1 << 8
-MAX_PATCH = 7
-MAX_GRID = 8
-# A cell's filters fill whole rows of votes on every core.
-FILTER_STEP = 16
 THRESHOLD_BITS = 6
 THRESHOLD_MAX = (1 << THRESHOLD_BITS) - 1
 UNCALIBRATED_THRESHOLD = THRESHOLD_MAX // 2
 # A filter's threshold lets one cell in this many fire.
 CELLS_FOR_EACH_FIRE = 5
 
-
-@dataclass(frozen=True, kw_only=True)
-class Convolution:
-    """Filters of `patch` × `patch` pixels slide over an image, and their fires are ORed in `grid` × `grid` cells."""
-
-    height: int
-    width: int
-    patch: int = MAX_PATCH
-    grid: int = 3
-
-    def __post_init__(self) -> None:
-        for name, high in [("height", MAX_SIDE), ("width", MAX_SIDE), ("patch", MAX_PATCH), ("grid", MAX_GRID)]:
-            object.__setattr__(self, name, check_range(name, getattr(self, name), 1, high))
-        if min(self.positions) < self.grid:
-            side = self.patch + self.grid - 1
-            raise InputError(
-                f"a patch of {self.patch} and a grid of {self.grid} need images of at least {side} × {side} pixels, "
-                f"not {self.height} × {self.width}"
-            )
-
-    @classmethod
-    def suiting(
-        cls,
-        height: int,
-        width: int,
-        perceptrons: int,
-        *,
-        patch: int | None = None,
-        grid: int | None = None,
-        max_patch: int = MAX_PATCH,
-    ) -> Self:
-        """The patch and grid, where they are not given, for these images and at most so many perceptrons."""
-        side = min(height, width)
-        if patch is None:
-            patch = max(1, min(max(side // 4, min((side + 1) // 2, 4)), side + 1 - (grid or 1), max_patch))
-        if grid is None:
-            grid = max(1, min(cls.grid, side + 1 - patch, math.isqrt(perceptrons // FILTER_STEP)))
-        return cls(height=height, width=width, patch=patch, grid=grid)
-
-    @property
-    def positions(self) -> tuple[int, int]:
-        """The places of a patch, down and across."""
-        return self.height - self.patch + 1, self.width - self.patch + 1
-
-    @property
-    def cells(self) -> int:
-        return self.grid**2
-
-    def cells_along(self, positions: int) -> list[int]:
-        """The cell, along one axis, of each position."""
-        return [self.grid * position // positions for position in range(positions)]
-
-    def usable(self, perceptrons: int) -> int:
-        """The most perceptrons, up to this many, that the filters can make."""
-        step = FILTER_STEP * self.cells
-        if perceptrons < step:
-            raise InputError(f"a grid of {self.grid} needs at least {step} perceptrons, not {perceptrons}")
-        return perceptrons - perceptrons % step
+PAPER_FEWEST_FEATURES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,13 +90,9 @@ class Settings:
                 raise InputError(f"{name} must be a number from 0 to {high}, not {value}")
             object.__setattr__(self, name, float(value))
         object.__setattr__(self, "balanced", bool(self.balanced))
-        if self.rule not in RULES:
-            raise InputError(f"the rule must be {' or '.join(RULES)}, not {self.rule!r}")
-        if shape := self.convolution:
-            if (self.features, self.planes) != (shape.height * shape.width, 1):
-                raise InputError(f"images of {shape.height} × {shape.width} need one feature a pixel, and one plane")
-            if (usable := shape.usable(self.perceptrons)) != self.perceptrons:
-                raise InputError(f"a grid of {shape.grid} can have {usable} perceptrons, but not {self.perceptrons}")
+        check_rule_name(self.rule)
+        if self.convolution:
+            self.convolution.check_sizes(self.features, self.planes, self.perceptrons)
 
     @property
     def beta_code(self) -> int:
@@ -189,9 +123,19 @@ class Settings:
         """Whether two classes share one set of weights. Otherwise each class stands against the rest."""
         return self.classes == 2 and not self.balanced and not self.margin_rule
 
+    @property
+    def is_papers_method(self) -> bool:
+        """Whether these are the gibbs rule and dense perceptrons, with neither of our extensions."""
+        return not (self.margin_rule or self.convolution)
+
+
+def check_rule_name(name: str) -> None:
+    if name not in RULES:
+        raise InputError(f"the rule must be {' or '.join(RULES)}, not {name!r}")
+
 
 def paper_beta(features: int) -> float:
     """The paper's best β for Gaussian data."""
-    if features < 3:
+    if features < PAPER_FEWEST_FEATURES:
         raise InputError(f"the paper's beta, π·√(d−2), needs at least 3 features, and the data has {features}")
     return math.pi * math.sqrt(features - 2)

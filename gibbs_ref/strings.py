@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .spec import MAX_PATCH
+from .front_ends.image.settings import MAX_PATCH
 
 GENERATOR_BITS = 32
 # The first hexadecimal digits of π's fraction: any words would do that keep the state from zero.

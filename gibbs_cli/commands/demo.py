@@ -55,7 +55,7 @@ def _part_in_cocotb(core: "CoreSpec", model: "Model", data: "Dataset") -> tuple[
     from dataclasses import replace
 
     from gibbs_ref import Dataset, Schedule
-    from gibbs_ref.spec import FILTER_STEP
+    from gibbs_ref.front_ends.image.settings import FILTER_STEP
 
     shape = model.settings.convolution
     fewest = FILTER_STEP * shape.cells if shape else min(model.settings.perceptrons, _COCOTB_PERCEPTRONS)

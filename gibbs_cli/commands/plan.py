@@ -3,7 +3,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..options import IMAGE_SIZES, add_core, add_rule, add_target, core_options, positive_int
+from ..options import IMAGE_SIZES, add_core, add_flag, add_target, core_options, positive_int
 from ..output import DONE, FAILED, report
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def add_options(parser: ArgumentParser) -> None:
         group.add_argument(f"--{size}", type=positive_int, metavar="N")
     for size in IMAGE_SIZES:
         group.add_argument(f"--{size}", type=positive_int, metavar="N", help="of convolutional perceptrons")
-    add_rule(group)
+    add_flag(group, "rule")
     meaning = "of samples that the margin rule corrects (default: 0.15)"
     group.add_argument("--hard-share", type=_share, metavar="SHARE", help=meaning)
     add_core(parser)

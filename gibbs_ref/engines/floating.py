@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..batches import batches
-from ..engine import Prediction, Tallies
 from ..errors import InputError
+from ..rules.gibbs.floating import FLOATING_POINT
+from ..rules.gibbs.rule import GibbsRule
 from ..spec import Settings
 from .software import SoftwareEngine
 
@@ -18,29 +19,14 @@ def gaussian_weights(seed: int, perceptrons: int, features: int) -> NDArray[np.f
     return np.random.RandomState(seed).standard_normal((perceptrons, features))
 
 
-def gibbs_weights(losses: NDArray[Any], beta: float) -> NDArray[np.float64]:
-    """exp(−β·loss) along the last axis, scaled so that the best is 1. An infinite β leaves only the best."""
-    excess = losses - losses.min(axis=-1, keepdims=True)
-    return np.where(excess > 0, 0.0, 1.0) if beta == np.inf else np.exp(-beta * excess)
-
-
-def losses(settings: Settings, tallies: Tallies) -> NDArray[np.float64]:
-    """Each perceptron's training loss, as each class (row) sees it."""
-    fires, counts = tallies.fires, tallies.counts
-    if settings.paper_rule:
-        return np.tile((fires[0] + counts[1] - fires[1]) / max(counts.sum(), 1), (2, 1))
-    rates = fires / np.maximum(counts, 1)[:, None]
-    others = (rates.sum(axis=0) - rates) / max(int(np.count_nonzero(counts)) - 1, 1)
-    return (1 - rates + others) / 2
-
-
 class FloatEngine(SoftwareEngine):
     """Takes real-valued samples. Weights run from 0 to 1, and scores from −1 to 1."""
 
-    product_type = _weight_type = np.float64
+    _weight_type = np.float64
+    rule = GibbsRule(FLOATING_POINT)
 
     def configure(self, settings: Settings) -> None:
-        if settings.margin_rule or settings.convolution:
+        if not settings.is_papers_method:
             raise InputError("the float engine is the paper's own method: the gibbs rule, with dense perceptrons")
         super().configure(settings)
         self._normals = gaussian_weights(settings.seed, settings.perceptrons, settings.features)
@@ -65,18 +51,3 @@ class FloatEngine(SoftwareEngine):
         if values.shape != shape or not ((values >= 0) & (values <= 1)).all():
             raise InputError(f"weights must be numbers from 0 to 1 in the shape {shape}")
         self._state.weights = values
-
-    @staticmethod
-    def weights(settings: Settings, tallies: Tallies) -> NDArray[Any]:
-        return gibbs_weights(losses(settings, tallies), settings.beta) * (tallies.counts > 0)[:, None]
-
-    @staticmethod
-    def decision(
-        settings: Settings, weights: NDArray[Any], counts: NDArray[np.int64], votes: NDArray[Any]
-    ) -> Prediction:
-        totals = weights.sum(axis=1)
-        scores = (2 * (votes @ weights.T) - totals) / np.where(totals > 0, totals, 1)
-        if settings.paper_rule:
-            scores[:, 0] *= -1
-        scores[:, counts == 0] = -np.inf
-        return Prediction(scores.argmax(axis=1), scores)

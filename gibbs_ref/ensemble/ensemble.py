@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..data import Dataset, Samples
-from ..engines.floating import gibbs_weights
 from ..errors import InputError, check_range
-from ..learning.profile import BETA_GRID, Profile, checked_betas
+from ..learning.profile import Profile, checked_betas
+from ..rules.gibbs.floating import gibbs_weights
+from ..rules.gibbs.tuning import BETA_GRID
 from ..rules.gibbs.votes import Votes
 from .members import Perceptrons
 

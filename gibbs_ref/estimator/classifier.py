@@ -1,10 +1,10 @@
 """The ensemble as a scikit-learn classifier."""
 
 import os
-from collections.abc import Sequence
 from copy import copy
+from dataclasses import KW_ONLY, dataclass, field, fields
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,24 +15,19 @@ from ..data import Samples, is_frame
 from ..engine import Prediction
 from ..engines.names import EngineFactory, engine_factory, is_board
 from ..errors import InputError, TallyOverflowError
-from ..labels import Label
 from ..learning import jobs, shards
 from ..learning.tuning import new_model
 from ..model.file import load_model, save_model
 from ..model.model import Model, labels_of
-from ..spec import LEAD_SHIFT, MARGIN_FRACTION_BITS, MAX_PATCH, SCORE_FRACTION_BITS, SEED_BITS
+from ..recipe import Options, Recipe
+from ..spec import SEED_BITS
 from .features import checked_features, frame_columns, matched_features, note_columns
 from .targets import check_discrete, checked_classes, checked_targets, distinct, renamed, storable
 from .warm_up import WarmUp
 
-# The parameters that `new_model` takes as they are.
-_SETTINGS = (
-    *("rule", "beta", "planes", "balanced", "positive", "max_features", "margin", "epochs"),
-    *("convolutional", "patch", "grid", "shift", "max_patch", "exact_labels"),
-)
 
-
-class GibbsClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
     """Fixed random perceptrons that vote with learned weights, bit for bit as the chip does.
 
     X is an array with a row for each sample, an array of images, or a pandas DataFrame, which may have text columns.
@@ -41,16 +36,11 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     n_perceptrons : the size of the ensemble.
-    rule : `"gibbs"` counts in one pass, and can merge and forget. `"margin"` takes several, and is more accurate.
-    beta : a number, `"paper"` or `"auto"`.
     random_state : picks the perceptrons. A whole number is the command's `--seed`.
     engine : `"ref"`, `"float"`, `"verilator"`, `"cocotb"`, `"serial:PORT"`, or a function from `Settings` to an
         `Engine`. Each call of a method opens the engine, and closes it again.
     n_jobs : the shards that joblib works on at once. It changes no result.
-    encoder : `"auto"`, `"planes"`, `"thermometer"`, `"threshold"` or `"weighted"`.
-    balanced : whether every class counts alike in the loss. `"auto"` says yes if one is rare.
-    exact_labels : whether labels that differ only in case, spaces or punctuation are different classes.
-    planes, positive, max_features, margin, epochs, convolutional, patch, grid, shift, max_patch : as in `new_model`.
+    rule, encoder, beta and the rest : see `gibbs_ref.recipe.Options`.
 
     Attributes
     ----------
@@ -59,53 +49,15 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     n_features_in_, feature_names_in_ : the columns of the training data, or the pixels of an image.
     """
 
-    model_: Model
-    classes_: NDArray[Any]
-    _warm_up: WarmUp | None
-    exact_labels = False  # a pickle may lack it
+    n_perceptrons: int = Recipe.perceptrons
+    _: KW_ONLY
+    random_state: int | np.random.RandomState | None = Recipe.seed
+    engine: str | EngineFactory = "ref"
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        n_perceptrons: int = 1024,
-        *,
-        rule: str = "gibbs",
-        beta: float | Literal["auto", "paper"] = "auto",
-        random_state: int | np.random.RandomState | None = 0,
-        engine: str | EngineFactory = "ref",
-        n_jobs: int | None = None,
-        encoder: str = "auto",
-        planes: int = 4,
-        balanced: bool | Literal["auto"] = "auto",
-        positive: Sequence[Label] | None = None,
-        max_features: int | None = None,
-        margin: float | Literal["auto"] = "auto",
-        epochs: int | None = None,
-        convolutional: bool = False,
-        patch: int | None = None,
-        grid: int | None = None,
-        shift: int = 0,
-        max_patch: int = MAX_PATCH,
-        exact_labels: bool = False,
-    ) -> None:
-        self.n_perceptrons = n_perceptrons
-        self.rule = rule
-        self.beta = beta
-        self.random_state = random_state
-        self.engine = engine
-        self.n_jobs = n_jobs
-        self.encoder = encoder
-        self.planes = planes
-        self.balanced = balanced
-        self.positive = positive
-        self.max_features = max_features
-        self.margin = margin
-        self.epochs = epochs
-        self.convolutional = convolutional
-        self.patch = patch
-        self.grid = grid
-        self.shift = shift
-        self.max_patch = max_patch
-        self.exact_labels = exact_labels
+    model_: Model = field(init=False)
+    classes_: NDArray[Any] = field(init=False)
+    _warm_up: WarmUp | None = field(init=False)
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Choose the open settings on the samples, and learn them."""
@@ -132,10 +84,10 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             note_columns(self, X)
             nothing = WarmUp((), np.zeros(len(self.classes_), dtype=np.int64))
             self._warm_up = nothing.after(x, labels, self.model_.labels.known_classes(self._renamed(labels)))
-        elif given is not None and not self._has_just(given):
+        elif given is not None and not self._has_same_classes(given):
             raise InputError(f"classes is {given.tolist()}, and the model has {self.classes_.tolist()}")
         else:
-            self._go_on(X, labels)
+            self._learn_later_batch(X, labels)
         if self._warm_up and self._warm_up.is_over:
             self._warm_up = None
         return self
@@ -153,10 +105,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         """
         scores = self._decide(self._samples(X), scores=True).scores.astype(np.float64)
         settings = self.model_.settings
-        if settings.margin_rule:
-            scores *= (1 << (LEAD_SHIFT - MARGIN_FRACTION_BITS)) / settings.perceptrons
-        elif not self.model_.is_float:
-            scores /= 1 << SCORE_FRACTION_BITS
+        scores *= self.model_.rule.score_unit(settings)
         return scores[:, 1] - scores[:, 0] if settings.classes == 2 else scores
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -202,26 +151,8 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """A fitted classifier from a model file. Its parameters are the model's settings."""
         model = load_model(path)
-        settings, shape = model.settings, model.settings.convolution
-        loaded = cls(
-            settings.perceptrons,
-            rule=settings.rule,
-            beta=settings.beta,
-            random_state=settings.seed,
-            engine=engine or ("float" if model.is_float else "ref"),
-            n_jobs=n_jobs,
-            encoder=model.encoder.kind,
-            planes=settings.planes,
-            balanced=settings.balanced,
-            positive=model.labels.positive,
-            margin=settings.margin if settings.margin_rule else "auto",
-            epochs=model.schedule.epochs,
-            convolutional=shape is not None,
-            patch=shape.patch if shape else None,
-            grid=shape.grid if shape else None,
-            shift=model.schedule.shift,
-            exact_labels=bool(model.labels.exact),
-        )
+        settings, recipe, engine = model.settings, model.recipe(), engine or ("float" if model.is_float else "ref")
+        loaded = cls(recipe.perceptrons, random_state=recipe.seed, engine=engine, n_jobs=n_jobs, **_options(recipe))
         loaded.model_, loaded.classes_, loaded._warm_up = model, model.labels.of(np.arange(settings.classes)), None
         loaded.n_features_in_ = len(model.columns) if model.columns else model.encoder.columns
         if model.columns and model.columns.names:
@@ -248,19 +179,13 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         samples = Samples.checked(columns.transform(x) if columns else x, renamed(y, classes, names), columns=columns)
         if self.engine == "float" and self.encoder not in ("auto", "float"):
             raise InputError(f"the float engine does not quantise, so it does not take the encoder {self.encoder}")
-        model = new_model(
-            samples,
-            classes=names,
-            encoder="float" if self.engine == "float" else self.encoder,
-            perceptrons=self.n_perceptrons,
-            seed=self._seed(),
-            **{name: getattr(self, name) for name in _SETTINGS},
-        )
+        options = _options(self) | ({"encoder": "float"} if self.engine == "float" else {})
+        model = new_model(samples, classes=names, perceptrons=self.n_perceptrons, seed=self._seed(), **options)
         self.model_ = _learned(model, samples, *workers)
         self.classes_ = classes if self.positive is None else np.array(model.labels.names)
         self._all_labels = classes
 
-    def _go_on(self, X: Any, y: NDArray[Any]) -> None:
+    def _learn_later_batch(self, X: Any, y: NDArray[Any]) -> None:
         """Learn a later batch. During the warm-up, that may mean starting again from all batches."""
         x, before, after, model = checked_features(self, X), self._warm_up, None, self.model_
         if before and before.matches(x) and len(x) == len(y):
@@ -271,7 +196,7 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
             self.model_ = _learned(model, self._samples(X, y), *self._workers())
         self._warm_up = after
 
-    def _has_just(self, classes: NDArray[Any]) -> bool:
+    def _has_same_classes(self, classes: NDArray[Any]) -> bool:
         labels = self.model_.labels
         return bool(labels.positive) or set(labels.classes(self._renamed(classes))) == set(range(len(labels.names)))
 
@@ -296,6 +221,10 @@ class GibbsClassifier(ClassifierMixin, BaseEstimator):
         if self.model_.labels.positive is None:
             return renamed(y, self.classes_, self.model_.labels.names)
         return renamed(y, found := distinct(y), tuple(storable(found)))
+
+
+def _options(holder: Options) -> dict[str, Any]:
+    return {option.name: getattr(holder, option.name) for option in fields(Options)}
 
 
 def _learned(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Model:

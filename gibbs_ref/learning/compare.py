@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..batches import Progress, silent
 from ..data import Samples
-from ..engine import Engine, Prediction, Tallies
+from ..engine import Engine, Prediction, Tallies, bit_exact
 from ..model import Model
 from .learner import Learner
 
@@ -76,8 +76,8 @@ def compare(
     learned, expected = learner.model(), reference.read_tallies()
     pairs: list[tuple[str, NDArray[Any], NDArray[Any]]]
     pairs = [("count", learned.tallies.counts, expected.counts), ("tally", learned.tallies.fires, expected.fires)]
-    if model.settings.convolution:
-        pairs.append(("threshold", chip.read_thresholds(), reference.read_thresholds()))
+    if model.has_thresholds:
+        pairs.append(("threshold", bit_exact(chip).read_thresholds(), bit_exact(reference).read_thresholds()))
     test, predictions = Samples.checked(test.x), []
     model.check_batch(test.x)
     for beta in betas:

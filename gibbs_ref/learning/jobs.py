@@ -19,15 +19,15 @@ from .shards import added_tallies
 
 
 def learn(model: Model, samples: Samples, open_engine: EngineFactory, n_jobs: int | None) -> Model:
-    """The model once it has learned the samples too. The margin rule cannot be shared out, so it takes one job."""
-    if model.settings.margin_rule or effective_n_jobs(n_jobs) == 1:
+    """The model once it has learned the samples too. A rule that does not add up takes one job."""
+    if not model.rule.adds_up or effective_n_jobs(n_jobs) == 1:
         return _learn(model, samples, open_engine)
     # An error should count rows from the start of the data, not of a shard.
     added = np.bincount(model.training_classes(samples), minlength=model.settings.classes)
     if (model.tallies.counts + added).max() > TALLY_MAX:
         return _learn(model, samples, open_engine)  # which raises at the sample that does not fit
     model.check_batch(samples.x)
-    if model.settings.convolution and model.thresholds is None:
+    if model.has_thresholds and model.thresholds is None:
         with open_engine(model.settings) as engine:
             learner = Learner(model, engine)
             learner.calibrate(samples.x)

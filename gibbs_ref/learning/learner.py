@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from numpy.typing import NDArray
 
 from ..batches import Progress, batches, silent
 from ..data import Samples
-from ..engine import Engine, Prediction
-from ..engines.floating import FloatEngine, losses
+from ..engine import Engine, Prediction, bit_exact
+from ..engines.floating import FloatEngine
 from ..errors import GibbsError, InputError, TallyOverflowError
 from ..model import Model
 from ..model.ledger import Ledger, sample_digests
-from ..schedule import Part, shifted
+from ..rules.registry import rule_of
+from ..rules.teaching import Course, Moves, Rows, Source, teach
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ class Learner:
             if model.train_samples:
                 each.write_tallies(model.tallies)
             if model.thresholds is not None:
-                each.write_thresholds(model.thresholds)
+                bit_exact(each).write_thresholds(model.thresholds)
 
     @property
     def _engines(self) -> list[Engine]:
@@ -52,7 +54,7 @@ class Learner:
     def model(self) -> Model:
         """The model, with all that the engine has learned so far."""
         settings, tallies = self.engine.settings, self.engine.read_tallies()
-        ledger = None if settings.margin_rule else self._ledger_at(int(tallies.counts.sum()))
+        ledger = self._ledger_at(int(tallies.counts.sum())) if rule_of(settings).adds_up else None
         return replace(self._model, settings=settings, tallies=tallies, ledger=ledger)
 
     def _ledger_at(self, samples: int) -> Ledger:
@@ -69,71 +71,45 @@ class Learner:
         self._model.check_batch(samples.x)
         self._model = self._model.noting_fractions(samples.x)
         self.calibrate(samples.x)
-        if self._model.settings.margin_rule:
-            self._learn_in_passes(samples.x, classes)
+        model, before = self._model, int(self.engine.read_counts().sum())
+        course = model.rule.course(self.engine.settings, model.schedule, classes, before)
+        source = Source(partial(model.encode_rows, samples.x), classes, self._batch_width)
+        if model.rule.adds_up:
+            self._teach_into_ledger(course, source, samples.x, before)
         else:
-            self._learn_once(samples, classes)
+            teach(self._engines, course, source, self._progress)
 
-    def _learn_once(self, samples: Samples, classes: NDArray[np.int64]) -> None:
-        before = int(self.engine.read_counts().sum())
-        ledger, digests, done = self._ledger_at(before), np.empty(len(samples), np.uint32), 0
+    def _teach_into_ledger(self, course: Course, source: Source, x: NDArray[Any], before: int) -> None:
+        """The ledger gets the samples that went in, even if learning stops early."""
+        ledger, digests = self._ledger_at(before), [np.zeros(0, np.uint32)]
+
+        def take(rows: Rows, moves: Moves) -> NDArray[Any]:
+            codes = source.take(rows, moves)
+            digests.append(sample_digests(x[rows], codes, source.classes[rows]))
+            return codes
+
+        learned = None
         try:
-            for rows, codes in self.encoded_batches(samples, "learning"):
-                digests[rows] = sample_digests(samples.x[rows], codes, classes[rows])
-                for engine in self._engines:
-                    engine.learn(codes, classes[rows])
-                done = rows.stop
-        except TallyOverflowError as error:
-            done += error.learned
-            raise TallyOverflowError(done) from None
+            teach(self._engines, course, source._replace(take=take), self._progress)
+        except BaseException as error:
+            learned = error.learned if isinstance(error, TallyOverflowError) else sum(map(len, digests[:-1]))
+            raise
         finally:
-            self._ledger, self._counted = ledger.after_learning(digests[:done]), before + done
+            noted = np.concatenate(digests)[:learned]
+            self._ledger, self._counted = ledger.after_learning(noted), before + len(noted)
 
     def calibrate(self, x: NDArray[Any]) -> None:
         """Set the thresholds from these images, if the model has filters that lack them. `learn` starts with this."""
-        shape = self._model.settings.convolution
-        if not shape or self._model.thresholds is not None:
+        if not self._model.has_thresholds or self._model.thresholds is not None:
             return
         self._progress("setting thresholds", 0, 1)
         for engine in self._engines:
             self._model.set_thresholds(engine, x)
-        thresholds = self.engine.read_thresholds()
+        thresholds = bit_exact(self.engine).read_thresholds()
         self._model = replace(self._model, thresholds=thresholds)
         self._progress("setting thresholds", 1, 1)
-        if (thresholds >= shape.patch**2).all():
-            advice = "use a larger patch, or dense perceptrons"
-            _log.warning("No filter of %d × %d can fire on these images: %s", shape.patch, shape.patch, advice)
-
-    def _learn_in_passes(self, x: NDArray[Any], classes: NDArray[np.int64]) -> None:
-        for part, pieces in self.encoded_passes(x, classes):
-            for rows, codes in pieces:
-                for engine in self._engines:
-                    (engine.learn if part.first_pass else engine.relearn)(codes, classes[rows])
-            if part.then_snapshot:
-                for engine in self._engines:
-                    engine.snapshot()
-        for engine in self._engines:
-            engine.average()
-
-    def encoded_passes(
-        self, x: NDArray[Any], classes: NDArray[np.int64]
-    ) -> Iterator[tuple[Part, Iterator[tuple[NDArray[np.int64], NDArray[Any]]]]]:
-        """Each part of the margin rule's schedule, with its rows and their codes piece by piece."""
-        settings, schedule = self.engine.settings, self._model.schedule
-        done, total = 0, schedule.length(settings, classes)
-
-        def pieces(part: Part, before: int) -> Iterator[tuple[NDArray[np.int64], NDArray[Any]]]:
-            for batch in batches(len(part.rows), width=self._batch_width):
-                self._progress("learning", before + batch.start, total)
-                codes = self._model.encode(x[part.rows[batch]])
-                if settings.convolution and schedule.shift:
-                    codes = shifted(settings.convolution, codes, part.moves[batch])
-                yield part.rows[batch], codes
-
-        for part in schedule.parts(settings, classes, int(self.engine.read_counts().sum())):
-            yield part, pieces(part, done)
-            done += len(part.rows)
-        self._progress("learning", total, total)
+        if warning := self._model.front_end.threshold_warning(self._model.settings, thresholds):
+            _log.warning("%s", warning)
 
     @property
     def _batch_width(self) -> int:
@@ -169,24 +145,13 @@ def accuracy(model: Model, prediction: Prediction, samples: Samples) -> float | 
 
 
 def best_single_accuracy(model: Model, samples: Samples) -> float | None:
-    """The accuracy of the one perceptron with the lowest training loss. None without labels, or past two classes.
-
-    The margin rule keeps no losses, so its best perceptron is the one whose counters most favour class 1.
-    """
-    samples = Samples.checked(samples.x, samples.y)
-    settings = model.settings
+    """The accuracy of the best perceptron alone. None without labels, or past two classes."""
+    samples, settings = Samples.checked(samples.x, samples.y), model.settings
     if samples.y is None or settings.classes > 2:
         return None
-    if settings.margin_rule:
-        best = int(np.diff(model.tallies.counters.astype(np.int64), axis=0).argmax())
-    else:
-        best = int(losses(settings, model.tallies)[1].argmin())
-    engine = model.software_engine()
-    # A dense perceptron does not depend on how many follow it.
-    engine.configure(settings if settings.convolution else replace(settings, perceptrons=best + 1))
-    model.set_thresholds(engine, samples.x)
+    engine, best = model.voting_engine(samples.x), model.rule.best_perceptron(settings, model.tallies)
     fired = [
         engine.votes(model.encode(samples.x[rows]))[:, best].copy()
-        for rows in batches(len(samples), width=max(engine.settings.perceptrons, settings.features))
+        for rows in batches(len(samples), width=max(settings.perceptrons, settings.features))
     ]
     return float(np.mean(np.concatenate(fired) == model.labels.classes(samples.y)))

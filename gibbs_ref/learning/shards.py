@@ -119,9 +119,9 @@ def _outline(models: Sequence[Model]) -> Outline | None:
 
 
 def _check_adds_up(model: Model, refusal: str) -> None:
-    if model.settings.margin_rule:
+    if not model.rule.adds_up:
         raise InputError(
-            f"{refusal}: it learned by the margin rule, whose counters depend on the order of the samples; "
+            f"{refusal}: it learned by {model.rule.title}, whose counters depend on the order of the samples; "
             "only the tallies of the gibbs rule add up"
         )
 

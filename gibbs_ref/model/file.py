@@ -17,12 +17,15 @@ from ..data import Columns
 from ..data.dataset import within_memory
 from ..data.npz import read_arrays
 from ..encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
-from ..engine import Tallies, checked_tallies, checked_thresholds
+from ..engine import Tallies
+from ..engines.checks import checked_tallies, checked_thresholds
 from ..errors import InputError, check_range
 from ..files import atomic_write
+from ..front_ends.image.settings import Convolution
+from ..front_ends.registry import front_end_of
 from ..labels import Label, Labels
 from ..schedule import Schedule
-from ..spec import MAX_FEATURES, Convolution, Settings
+from ..spec import MAX_FEATURES, Settings
 from .ledger import DIGEST, Ledger
 from .model import Model
 from .outline import Outline
@@ -153,19 +156,19 @@ def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
 def _settings(header: dict[str, Any]) -> Settings:
     saved = header["settings"]
     _require(saved["balanced"] in (True, False), "balanced must be true or false")
-    shape = None if saved["convolution"] is None else _whole(Convolution, saved["convolution"])
-    return _whole(Settings, saved | {"convolution": shape})
+    shape = None if saved["convolution"] is None else _with_every_field(Convolution, saved["convolution"])
+    return _with_every_field(Settings, saved | {"convolution": shape})
 
 
 def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Model:
     encoder = _encoder(_object(header["encoder"], "'encoder'"), arrays, settings)
     labels = _labels(header, settings)
     tallies = _tallies(header, settings, arrays)
-    calibrated = "thresholds" in arrays or (settings.convolution and tallies.counts.any())
+    calibrated = "thresholds" in arrays or (front_end_of(settings).threshold_count(settings) and tallies.counts.any())
     thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
     columns = None if header["columns"] is None else Columns.from_json(header["columns"])
     _require(columns is None or columns.width == encoder.columns, "the table's columns do not fit the encoder")
-    schedule = _whole(Schedule, header["schedule"])
+    schedule = _with_every_field(Schedule, header["schedule"])
     outline = None if header["outline"] is None else _outline(_object(header["outline"], "'outline'"), arrays, encoder)
     ledger = None if header["ledger"] is None else _ledger(_object(header["ledger"], "'ledger'"), arrays, tallies)
     return Model(settings, encoder, labels, tallies, thresholds, schedule, columns, outline, ledger)
@@ -197,7 +200,7 @@ def _ledger(saved: dict[str, Any], arrays: dict[str, Any], tallies: Tallies) -> 
     return Ledger(digests.astype(DIGEST), frozenset(origins), saved["halved"])
 
 
-def _whole(kind: Any, saved: object) -> Any:
+def _with_every_field(kind: Any, saved: object) -> Any:
     """A missing field must not take its default: another seed means other perceptrons."""
     values = _object(saved, repr(kind.__name__.lower()))
     return kind(**{field.name: values[field.name] for field in fields(kind)})

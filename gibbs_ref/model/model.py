@@ -1,7 +1,7 @@
 """A model: settings, encoder, labels and tallies. The weights follow from these."""
 
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 
 from ..data import Columns, Samples
 from ..encoders.encoder import Encoder, Standardiser, check_columns, spread_rows
-from ..engine import Engine, Tallies
+from ..engine import Engine, Tallies, bit_exact
 from ..engines.floating import FloatEngine
 from ..engines.reference import ReferenceEngine
 from ..engines.software import SoftwareEngine
 from ..errors import InputError
+from ..front_ends.interface import FrontEnd
+from ..front_ends.registry import front_end_of
 from ..labels import Labels
+from ..recipe import Recipe
+from ..rules.interface import Rule
+from ..rules.registry import rule_of
+from ..rules.teaching import Moves, Rows
 from ..schedule import Schedule
 from ..spec import Settings
 from .ledger import Ledger
@@ -51,6 +57,28 @@ class Model:
         return isinstance(self.encoder, Standardiser)
 
     @property
+    def front_end(self) -> FrontEnd:
+        return front_end_of(self.settings)
+
+    @property
+    def rule(self) -> Rule:
+        """In the model's own arithmetic."""
+        return FloatEngine.rule if self.is_float else rule_of(self.settings)
+
+    @property
+    def has_thresholds(self) -> bool:
+        """Whether its front end has any, found or not."""
+        return self.front_end.threshold_count(self.settings) > 0
+
+    def recipe(self) -> Recipe:
+        """The options that ask for this model's settings."""
+        settings = self.settings
+        same = {name: getattr(settings, name) for name in ("rule", "planes", "perceptrons", "seed", "balanced")}
+        parts = self.front_end.options_of(settings) | self.rule.options_of(settings) | asdict(self.schedule)
+        labels: dict[str, Any] = {"positive": self.labels.positive, "exact_labels": bool(self.labels.exact)}
+        return Recipe(encoder=self.encoder.kind, **labels, **same, **parts)
+
+    @property
     def whole_numbers(self) -> bool | None:
         """Whether it has learned no fractions. None if that was not recorded."""
         return self.outline.whole_numbers if self.outline else None
@@ -78,13 +106,16 @@ class Model:
         return self.encoder.encode(x)
 
     def check_shape(self, x: NDArray[Any]) -> None:
-        shape = self.settings.convolution
-        if shape and x.ndim > 2 and image_size(x) != (shape.height, shape.width):
-            found = " × ".join(map(str, x.shape[1:]))
-            raise InputError(f"the model takes images of {shape.height} × {shape.width}, and the data has {found}")
+        if misfit := self.front_end.sample_misfit(self.settings, x):
+            raise InputError(misfit)
         if self.outline:
             self.outline.check_shape(x.shape[1:])
         check_columns(x, self.encoder.columns)
+
+    def encode_rows(self, x: NDArray[Any], rows: Rows, moves: Moves = None) -> NDArray[Any]:
+        """Some of the samples as an engine takes them, each moved by its row of `moves`."""
+        codes = self.encode(x[rows])
+        return codes if moves is None else self.front_end.moved(self.settings, codes, moves)
 
     def check_batch(self, x: NDArray[Any]) -> None:
         """Refuse samples of another size or shape, and warn if they lie on another scale."""
@@ -95,9 +126,16 @@ class Model:
     def set_thresholds(self, engine: Engine, x: NDArray[Any]) -> None:
         """Give the engine the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""
         if self.thresholds is not None:
-            engine.write_thresholds(self.thresholds)
-        elif self.settings.convolution:
-            engine.calibrate(self.encode(x[spread_rows(len(x), CALIBRATION_IMAGES)]))
+            bit_exact(engine).write_thresholds(self.thresholds)
+        elif self.has_thresholds:
+            bit_exact(engine).calibrate(self.encode(x[spread_rows(len(x), CALIBRATION_IMAGES)]))
+
+    def voting_engine(self, x: NDArray[Any]) -> SoftwareEngine:
+        """A new engine with this model's perceptrons, and no tallies. Missing thresholds are found on `x`."""
+        engine = self.software_engine()
+        engine.configure(self.settings)
+        self.set_thresholds(engine, x)
+        return engine
 
     def training_classes(self, samples: Samples) -> NDArray[np.int64]:
         """The class of each sample, which must be one of the model's."""
@@ -108,16 +146,3 @@ def labels_of(samples: Samples) -> NDArray[Any]:
     if samples.y is None:
         raise InputError("the training data has no labels (a label column, an array y, or an IDX file of labels)")
     return samples.y
-
-
-def image_size(x: NDArray[Any]) -> tuple[int, int]:
-    """The height and width of the samples, which may have one channel as a first or last axis."""
-    sides = x.shape[1:]
-    if len(sides) == 3 and 1 in (sides[0], sides[-1]):
-        sides = sides[:-1] if sides[-1] == 1 else sides[1:]
-    if len(sides) != 2:
-        raise InputError(
-            "convolutional perceptrons need images of one channel, with the shape (samples, height, width), "
-            f"and X has the shape {x.shape}"
-        )
-    return sides[0], sides[1]

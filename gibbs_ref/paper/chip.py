@@ -36,7 +36,7 @@ def confirm(model: Model, chip: Engine, data: Dataset, best_beta: float, progres
 
     Under the margin rule, or with filters, it does so at the best β alone.
     """
-    once = model.settings.margin_rule or model.settings.convolution
+    once = not model.settings.is_papers_method
     betas = [best_beta] if once else [float(f"{best_beta * multiple:.3g}") for multiple in _MULTIPLES_OF_BEST]
     model = replace(model, settings=replace(model.settings, beta=betas[0]))
     test = (data.train if data.held_out.y is None else data.held_out).take(slice(_TEST_SAMPLES))

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engines.floating import gibbs_weights
 from ..engines.reference import ReferenceEngine
 from ..ensemble.members import Perceptrons
 from ..learning.profile import Part
+from ..rules.gibbs import fixed_point
+from ..rules.gibbs.floating import gibbs_weights
 from ..spec import MAX_PLANES, WEIGHT_BITS, Settings, paper_beta
 from ..strings import sign_matrix
 from .gaussian import encoded
@@ -78,6 +79,6 @@ def _loss(voted: Voted, beta: float, *, alpha_bits: int | None = None) -> float:
 def _bit_exact_loss(settings: Settings, voted: Voted) -> float:
     (train_votes, train_classes), (votes, classes) = voted
     tallies = train_votes.tally(train_classes, settings.classes)
-    weights = ReferenceEngine.weights(settings, tallies)
-    decided = [ReferenceEngine.decision(settings, weights, tallies.counts, fired).classes for _, fired in votes]
+    weights = fixed_point.weights(settings, tallies)
+    decided = [fixed_point.decision(settings, weights, tallies.counts, fired).classes for _, fired in votes]
     return float(np.mean(np.concatenate(decided) != classes))

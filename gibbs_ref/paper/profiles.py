@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ..engine import Tallies
 from ..engines.reference import ReferenceEngine
 from ..ensemble.ensemble import Members, gibbs_profile, member_votes
-from ..learning.profile import BETA_GRID, Part, Profile, engine_profile
+from ..learning.profile import Part, Profile, engine_profile
+from ..rules.gibbs.tuning import BETA_GRID
 from ..rules.gibbs.votes import Votes
 from ..spec import Settings
 from .chip import Confirmation, confirm_encoded

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..engines.floating import gibbs_weights
 from ..ensemble.ensemble import Ensemble
 from ..ensemble.members import Perceptrons
+from ..rules.gibbs.floating import gibbs_weights
 from ..spec import paper_beta
 from .profiles import training_losses, vote
 from .study import Study, random_perceptrons, teacher_parts

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..learning.profile import Profile, best_index
+from ..learning.profile import Profile
+from ..rules.gibbs.tuning import best_index
 
 # Nine values an octave, from 1 to 1024. It is the same for every d, so it cannot favour the formula.
 FINE_BETAS = tuple(float(f"{2 ** (step / 9):.3g}") for step in range(91))

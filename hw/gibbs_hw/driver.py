@@ -9,10 +9,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gibbs_ref import Engine, InputError, Prediction, Settings, Tallies, TallyOverflowError
-from gibbs_ref.engine import (
+from gibbs_ref import BitExactEngine, InputError, Prediction, Settings, Tallies, TallyOverflowError
+from gibbs_ref.engines.checks import (
+    check_action,
     check_filters,
-    check_rule,
     check_snapshot_room,
     checked_classes,
     checked_samples,
@@ -68,7 +68,7 @@ def _unless_reset(
     return checked
 
 
-class Driver(Engine):
+class Driver(BitExactEngine):
     """Checks the core's identity, and reads its sizes into `core`.
 
     An answer that no core of these sizes can give raises `CoreError`. One that is only wrong is passed on, so that
@@ -136,7 +136,7 @@ class Driver(Engine):
         self._teach(Opcode.LEARN, samples, classes)
 
     def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
-        check_rule(self.settings, "margin", "relearning")
+        check_action(self.settings, "relearning")
         self._teach(Opcode.RELEARN, samples, classes)
 
     @_unless_reset
@@ -149,7 +149,7 @@ class Driver(Engine):
 
     @_unless_reset
     def snapshot(self) -> None:
-        check_rule(self.settings, "margin", "a snapshot")
+        check_action(self.settings, "a snapshot")
         check_snapshot_room(self._snapshots())
         self._run(Command.SNAPSHOT)
 
@@ -160,7 +160,7 @@ class Driver(Engine):
 
     @_unless_reset
     def average(self) -> None:
-        check_rule(self.settings, "margin", "averaging")
+        check_action(self.settings, "averaging")
         self._run(Command.AVERAGE)
 
     @_unless_reset
@@ -200,7 +200,7 @@ class Driver(Engine):
     @_unless_reset
     def halve(self) -> None:
         if self._settings:
-            check_rule(self._settings, "gibbs", "halving")
+            check_action(self._settings, "halving")
         self._run(Command.HALVE)
 
     @_unless_reset

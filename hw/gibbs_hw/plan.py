@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gibbs_ref import InputError, Settings
-from gibbs_ref.spec import FILTER_STEP
+from gibbs_ref.front_ends.image.settings import FILTER_STEP
 
 from .devices import DEFAULT_DEVICES, ECP5, Board, Device, Resources, describe_excess, first_that_holds
 from .estimate import can_estimate, estimate, logic_cells, with_bridge

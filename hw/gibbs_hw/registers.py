@@ -5,6 +5,7 @@ from enum import Enum, IntEnum, IntFlag, StrEnum
 from typing import Any
 
 from gibbs_ref import Convolution, Settings, spec
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 
 from .spec import CoreSpec
 
@@ -252,8 +253,8 @@ def write_limits(core: CoreSpec, *, mailbox: bool = True) -> dict[Register, tupl
         Register.HEIGHT: (1, core.max_side),
         Register.WIDTH: (1, core.max_side),
         Register.PATCH: (1, core.max_patch),
-        Register.GRID: (1, spec.MAX_GRID),
-        Register.FILTERS: (spec.FILTER_STEP, core.max_filters),
+        Register.GRID: (1, MAX_GRID),
+        Register.FILTERS: (FILTER_STEP, core.max_filters),
         Register.THRESHOLD: (0, spec.THRESHOLD_MAX),
         Register.INTERRUPTS: (0, sum(Interrupt)),
         Register.MAILBOX: (0, 1),

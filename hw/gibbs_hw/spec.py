@@ -6,6 +6,7 @@ from typing import Self
 
 from gibbs_ref import InputError, Settings, spec
 from gibbs_ref.errors import check_range
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_PATCH, MAX_SIDE
 
 MAX_LANES = 1024
 MAX_WORD_BITS = 1024
@@ -48,7 +49,7 @@ class CoreSpec:
             ("lanes", 1, MAX_LANES),
             ("word_bits", 1, MAX_WORD_BITS),
             ("votes_per_cycle", 1, MAX_VOTES_PER_CYCLE),
-            ("max_side", 0, spec.MAX_SIDE),
+            ("max_side", 0, MAX_SIDE),
         ]:
             object.__setattr__(self, name, check_range(name, getattr(self, name), low, high))
         object.__setattr__(self, "margin_rule", bool(self.margin_rule))
@@ -63,27 +64,25 @@ class CoreSpec:
             )
 
     def _check_convolutional(self) -> None:
-        patches = [side**2 for side in range(1, min(spec.MAX_PATCH, self.max_side) + 1)]
+        patches = [side**2 for side in range(1, min(MAX_PATCH, self.max_side) + 1)]
         if self.word_bits not in patches:
             raise InputError(
                 f"a convolutional core's word is one patch, so word_bits must be one of {patches}, not {self.word_bits}"
             )
-        if self.votes_per_cycle == 1 or math.gcd(spec.FILTER_STEP, self.group_size) % self.votes_per_cycle:
+        if self.votes_per_cycle == 1 or math.gcd(FILTER_STEP, self.group_size) % self.votes_per_cycle:
             raise InputError(
-                f"a convolutional core's votes_per_cycle must be a power of two from 2 to {spec.FILTER_STEP} "
+                f"a convolutional core's votes_per_cycle must be a power of two from 2 to {FILTER_STEP} "
                 f"that divides twice the {self.lanes} lanes, not {self.votes_per_cycle}"
             )
-        check_range(
-            "a convolutional core's max_perceptrons", self.max_perceptrons, spec.FILTER_STEP, spec.MAX_PERCEPTRONS
-        )
+        check_range("a convolutional core's max_perceptrons", self.max_perceptrons, FILTER_STEP, spec.MAX_PERCEPTRONS)
 
     def resized(self, **sizes: int) -> Self:
         """A copy with other sizes. Unless it is given, `votes_per_cycle` shrinks until it divides the lanes."""
         lanes = check_range("lanes", sizes.get("lanes", self.lanes), 1, MAX_LANES)
         following = {"votes_per_cycle": math.gcd(self.votes_per_cycle, lanes)}
         if side := sizes.get("max_side", self.max_side):
-            following["votes_per_cycle"] = max(math.gcd(self.votes_per_cycle, 2 * lanes, spec.FILTER_STEP), 2)
-            following["word_bits"] = min(math.isqrt(self.word_bits), side, spec.MAX_PATCH) ** 2
+            following["votes_per_cycle"] = max(math.gcd(self.votes_per_cycle, 2 * lanes, FILTER_STEP), 2)
+            following["word_bits"] = min(math.isqrt(self.word_bits), side, MAX_PATCH) ** 2
         core = replace(self, **following | sizes)  # type: ignore[arg-type]
         if fixed := [name for name, size in sizes.items() if getattr(core, name) != size]:
             raise InputError(f"a convolutional core has one plane and a feature for each pixel, so {fixed[0]} is fixed")
@@ -139,7 +138,7 @@ class CoreSpec:
     @property
     def max_filters(self) -> int:
         """With a grid of one cell."""
-        return self.max_perceptrons - self.max_perceptrons % spec.FILTER_STEP
+        return self.max_perceptrons - self.max_perceptrons % FILTER_STEP
 
     @property
     def group_size(self) -> int:

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 from gibbs_ref import Convolution, Settings
-from gibbs_ref.spec import MAX_GRID
+from gibbs_ref.front_ends.image.settings import MAX_GRID
 from gibbs_ref.strings import FIELD_SIDE
 
 from .frames import BEAT_BITS

@@ -6,7 +6,7 @@ from fuzz.uses import example_models, never_refused
 from gibbs_hw import CoreSpec, Driver
 from gibbs_hw.registers import Register, constant_values
 from gibbs_ref import Learner, Samples, load_model, save_model
-from gibbs_ref.engine import checked_thresholds
+from gibbs_ref.engines.checks import checked_thresholds
 
 _DENSE = CoreSpec(max_features=40, max_perceptrons=16, max_classes=4, lanes=8, word_bits=20)
 _CONVOLUTIONAL = CoreSpec(max_side=6, max_perceptrons=16, max_classes=4, lanes=4, word_bits=9, votes_per_cycle=4)

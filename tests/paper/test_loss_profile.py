@@ -44,7 +44,7 @@ def test_the_margin_rule_votes_once_a_pass_and_gives_what_learning_gives(digits,
     seen, votes = [], ReferenceEngine.votes
     monkeypatch.setattr(ReferenceEngine, "votes", lambda self, x: seen.append(len(x)) or votes(self, x))
     profile = loss_profile(model, digits)
-    in_passes = model.schedule.length(model.settings, model.training_classes(digits.train))
+    in_passes = model.rule.course(model.settings, model.schedule, model.training_classes(digits.train), 0).samples
     assert sum(seen) == in_passes + len(digits.train) + len(digits.test)
     for index, beta in enumerate(profile.beta):
         learner = Learner(replace(model, settings=replace(model.settings, beta=beta)))

@@ -6,8 +6,8 @@ from bitarray import bitarray
 
 from gibbs_ref.encoders.kernel import quantise
 from gibbs_ref.front_ends.dense import kernel as dense
+from gibbs_ref.front_ends.dense import plain as plain_dense
 from gibbs_ref.front_ends.dense.kernel import DensePerceptrons
-from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, Settings
 from gibbs_ref.strings import sign_matrix, strings
 
@@ -18,7 +18,7 @@ def random_codes(settings, rows):
 
 def plain_votes(settings, codes):
     samples = [[bitarray((row >> plane & 1).tolist()) for plane in range(settings.planes)] for row in codes]
-    return np.array([plain.votes(settings, sample) for sample in samples], dtype=bool)
+    return np.array([plain_dense.votes(settings, sample) for sample in samples], dtype=bool)
 
 
 @pytest.mark.parametrize("planes", range(1, 9))

@@ -12,7 +12,7 @@ import gibbs_ref
 
 PROBE = """
 from ..spec import COUNTER_MAX
-from .margin import kernel
+from .compiler import kernel
 from .support import popcount
 
 

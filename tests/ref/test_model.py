@@ -20,8 +20,8 @@ from gibbs_ref import (
     new_model,
 )
 from gibbs_ref.learning.learner import accuracy, best_single_accuracy
-from gibbs_ref.learning.profile import best_index
-from gibbs_ref.learning.validation import gibbs_mistakes
+from gibbs_ref.rules.gibbs.fixed_point import FIXED_POINT
+from gibbs_ref.rules.gibbs.tuning import best_index, validation_mistakes
 
 SMALL = load_data("gaussian:8,120")
 
@@ -69,7 +69,9 @@ def test_validation_equals_learning_each_fold_afresh(balanced):
             engine.learn(samples[~held], classes[~held])
             wrong[held] = engine.predict(samples[held]).classes != classes[held]
         expected.append(wrong.tolist())
-    assert gibbs_mistakes(engine, engine.votes(samples), classes, (1, 30)).tolist() == expected
+    assert (
+        validation_mistakes(FIXED_POINT, engine.settings, engine.votes(samples), classes, (1, 30)).tolist() == expected
+    )
 
 
 def test_auto_beta_prefers_a_valley_to_a_lucky_dip():

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gibbs_ref import Settings
+from gibbs_ref.front_ends.dense import plain as plain_dense
 from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.strings import sign_matrix, strings
 
@@ -28,7 +29,7 @@ def test_a_vote_is_the_sign_of_a_dot_product(features, planes):
     signs, ties = sign_matrix(3, 19, features).astype(int), strings(3, 19).tie
     for codes in np.random.RandomState(0).randint(0, 2**planes, (8, features)):
         dots = signs @ (2 * codes - (2**planes - 1))
-        assert plain.votes(settings, planes_of(codes, planes)) == np.where(dots == 0, ties, dots > 0).tolist()
+        assert plain_dense.votes(settings, planes_of(codes, planes)) == np.where(dots == 0, ties, dots > 0).tolist()
 
 
 def test_a_zero_sum_takes_the_tie_bit():
@@ -37,7 +38,7 @@ def test_a_zero_sum_takes_the_tie_bit():
     ties = strings(0, 32).tie[tied].tolist()
     assert set(ties) == {0, 1}
     for sample in ("00", "11"):
-        assert np.array(plain.votes(settings, [bitarray(sample)]))[tied].tolist() == ties
+        assert np.array(plain_dense.votes(settings, [bitarray(sample)]))[tied].tolist() == ties
 
 
 def test_a_class_learns_up_to_its_limit_and_not_past_it():
@@ -135,7 +136,7 @@ PINNED = {
 def test_a_small_model_is_pinned(classes):
     """A change here changes what saved models and built chips compute."""
     settings = Settings(features=5, planes=2, perceptrons=6, classes=classes, seed=7, beta=3.5)
-    votes = [plain.votes(settings, planes_of(sample, 2)) for sample in PINNED_SAMPLES]
+    votes = [plain_dense.votes(settings, planes_of(sample, 2)) for sample in PINNED_SAMPLES]
     fires, counts = [[0] * 6 for _ in range(classes)], [0] * classes
     for row, fired in enumerate(votes):
         plain.learn(fires, counts, fired, row % classes)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gibbs_ref import GibbsError, InputError, ReferenceEngine, Settings, Tallies, TallyOverflowError, batches
-from gibbs_ref.rules.gibbs import plain
+from gibbs_ref.front_ends.dense import plain as plain_dense
+from gibbs_ref.rules.gibbs import fixed_point, plain
 from gibbs_ref.strings import sign_matrix, strings
 
 FULL = 2**24 - 1
@@ -21,7 +22,9 @@ def configured(**settings):
 
 def plain_votes(settings, samples):
     planes = range(settings.planes)
-    return [plain.votes(settings, [bitarray((row >> b & 1).tolist()) for b in planes]) for row in np.array(samples)]
+    return [
+        plain_dense.votes(settings, [bitarray((row >> b & 1).tolist()) for b in planes]) for row in np.array(samples)
+    ]
 
 
 def state(engine):
@@ -104,7 +107,7 @@ def test_the_largest_balances_are_exact():
     weights[:, -1] = 254
     votes[1], votes[2, 32768:], votes[3, 0] = False, False, False
     expected = [plain.decision(engine.settings, weights.tolist(), [1, 1], row)[1] for row in votes.tolist()]
-    assert engine.decision(engine.settings, weights, np.array([1, 1]), votes).scores.tolist() == expected
+    assert fixed_point.decision(engine.settings, weights, np.array([1, 1]), votes).scores.tolist() == expected
 
 
 @pytest.mark.parametrize(("dtype", "planes"), [(np.uint8, 8), (np.int8, 7), (np.bool_, 1)])

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 
 from gibbs_ref import Convolution, Schedule, Settings
-from gibbs_ref.schedule import shifted
+from gibbs_ref.front_ends.image.front_end import shifted
+from gibbs_ref.rules.margin.passes import pass_count, shuffled_passes
 
 SETTINGS = Settings(features=1, rule="margin")
 CLASSES = np.repeat([0, 1], [90, 10])
 
 
 def passes(schedule, settings=SETTINGS, learned=0):
-    rows = [part.rows for part in schedule.parts(settings, CLASSES, learned)]
+    rows = [part.rows for part in shuffled_passes(settings, schedule, CLASSES, learned).lessons]
     return [np.concatenate(rows[first : first + 8]).tolist() for first in range(0, len(rows), 8)]
 
 
@@ -27,23 +28,25 @@ def test_each_pass_is_a_new_shuffle_that_the_seed_repeats():
 
 @pytest.mark.parametrize(("epochs", "snapshots"), [(1, 4), (6, 24), (100, 255)])
 def test_the_later_half_is_averaged_and_only_the_first_pass_counted(epochs, snapshots):
-    parts = list(Schedule(epochs=epochs).parts(SETTINGS, CLASSES))
+    parts = list(shuffled_passes(SETTINGS, Schedule(epochs=epochs), CLASSES).lessons)
     assert [part.then_snapshot for part in parts] == [False] * (8 * epochs - snapshots) + [True] * snapshots
     assert [part.first_pass for part in parts] == [True] * 8 + [False] * 8 * (epochs - 1)
 
 
 def test_few_samples_get_more_passes():
-    assert [Schedule().passes(samples) for samples in (1, 1000, 2000, 60_000)] == [20, 20, 10, 6]
+    assert [pass_count(Schedule(), samples) for samples in (1, 1000, 2000, 60_000)] == [20, 20, 10, 6]
 
 
 def test_balanced_passes_repeat_the_rare_class():
     schedule, settings = Schedule(epochs=2), replace(SETTINGS, balanced=True)
     assert [np.bincount(CLASSES[order]).tolist() for order in passes(schedule, settings)] == [[90, 10], [90, 90]]
-    assert schedule.length(settings, CLASSES) == 280
+    assert shuffled_passes(settings, schedule, CLASSES).samples == 280
 
 
 def test_about_half_the_images_move_within_the_shift():
-    moves = np.concatenate([part.moves for part in Schedule(epochs=10, shift=2).parts(SETTINGS, CLASSES)])
+    moves = np.concatenate(
+        [part.moves for part in shuffled_passes(SETTINGS, Schedule(epochs=10, shift=2), CLASSES).lessons]
+    )
     assert (moves.min(), moves.max()) == (-2, 2) and 0.4 < moves.any(axis=1).mean() < 0.56
 
 

@@ -12,6 +12,7 @@ from gibbs_hw.timing import cycles_per_sample
 from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec
 from gibbs_ref.encoders.encoder import fit_encoder
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_PATCH
 from gibbs_ref.labels import Labels
 from gibbs_sim.benches.stimulus import (
     BETAS,
@@ -66,8 +67,8 @@ def _sizes(rng, convolutional, wide):
     votes = 8 << between(rng, 0, 2) if wide else 1 << between(rng, 0, 5 if rng.random() < 0.2 else 2)
     sizes = {"max_classes": _size(rng, 2, 6, 40), "votes_per_cycle": votes, "margin_rule": rng.random() < 0.7}
     if convolutional:
-        sizes |= {"max_side": _size(rng, 1, 12, 36), "word_bits": between(rng, 1, spec.MAX_PATCH) ** 2}
-        return sizes | {"max_perceptrons": _size(rng, spec.FILTER_STEP, 150, 1100), "lanes": _size(rng, 1, 12, 24)}
+        sizes |= {"max_side": _size(rng, 1, 12, 36), "word_bits": between(rng, 1, MAX_PATCH) ** 2}
+        return sizes | {"max_perceptrons": _size(rng, FILTER_STEP, 150, 1100), "lanes": _size(rng, 1, 12, 24)}
     sizes |= {"max_features": _size(rng, 1, 70, 300), "max_planes": _size(rng, 1, 4, spec.MAX_PLANES)}
     sizes |= {"max_perceptrons": _size(rng, 1, 70, 400), "word_bits": _size(rng, 1, 40, 130)}
     return sizes | {"lanes": votes * _size(rng, 1, 5, 35)}

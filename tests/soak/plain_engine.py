@@ -6,6 +6,7 @@ import numpy as np
 from bitarray import bitarray
 
 from gibbs_ref import Tallies, fixed, spec
+from gibbs_ref.front_ends.dense import plain as plain_dense
 from gibbs_ref.front_ends.image import plain as plain_convolution
 from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.rules.margin import plain as plain_margin
@@ -54,7 +55,9 @@ class PlainEngine:
     def votes(self, codes):
         if self.settings.convolution:
             return plain_convolution.votes(self.settings, self.thresholds, bitarray(codes.tolist()))
-        return plain.votes(self.settings, [bitarray((codes >> b & 1).tolist()) for b in range(self.settings.planes)])
+        return plain_dense.votes(
+            self.settings, [bitarray((codes >> b & 1).tolist()) for b in range(self.settings.planes)]
+        )
 
     def predict(self, codes):
         if self.settings.margin_rule:

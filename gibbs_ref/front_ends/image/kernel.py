@@ -1,4 +1,4 @@
-"""Convolutional perceptrons on packed patches. `plain_convolution` defines what they must give."""
+"""Convolutional perceptrons on packed patches. `plain` defines what they must give."""
 
 from typing import Any
 

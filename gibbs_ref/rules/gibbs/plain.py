@@ -1,27 +1,11 @@
-"""The definition of the chip's results, in Python integers. Every faster form is tested equal to it.
+"""The definition of the gibbs rule, in Python integers. Every faster form is tested equal to it.
 
-A sample is a list of bit planes, lowest first. `fires[c][i]` counts the samples of class c that made
-perceptron i fire, and `counts[c]` all samples of class c.
+`fires[c][i]` counts the samples of class c that made perceptron i fire, and `counts[c]` all samples of class c.
 """
-
-from bitarray import bitarray
 
 from gibbs_ref import spec
 from gibbs_ref.fixed import exp, ratio, scale
 from gibbs_ref.spec import Settings
-from gibbs_ref.strings import strings
-
-
-def votes(settings: Settings, sample: list[bitarray]) -> list[int]:
-    """1 for each perceptron that fires."""
-    d = settings.features
-    r, s, t, tie = (bitarray(bits.tolist()) for bits in strings(settings.seed, settings.perceptrons + d))
-    fired = []
-    for i in range(settings.perceptrons):
-        signs = ~(r[i : i + d] ^ s[:d]) if t[i] else r[i : i + d] ^ s[:d]
-        dot = sum((2 * (~(signs ^ plane)).count() - d) << b for b, plane in enumerate(sample))
-        fired.append(tie[i] if dot == 0 else int(dot > 0))
-    return fired
 
 
 def learn(fires: list[list[int]], counts: list[int], fired: list[int], label: int) -> bool:

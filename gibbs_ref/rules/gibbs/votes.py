@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gibbs_ref.batches import Progress, batches, silent
 from gibbs_ref.engine import Tallies
-from gibbs_ref.engines.software import tally
+from gibbs_ref.rules.gibbs.state import tally
 
 # The members are not counted until they have voted, so batches are sized for this many.
 _USUAL_MEMBERS = 4096

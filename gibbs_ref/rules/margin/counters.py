@@ -1,4 +1,4 @@
-"""The margin rule's counters. `plain_margin` defines what they must give."""
+"""The margin rule's counters. `plain` defines what they must give."""
 
 from functools import lru_cache
 from typing import Any
@@ -75,13 +75,13 @@ class Counters:
         return len(classes)
 
     def learn(self, votes: NDArray[np.bool_], classes: NDArray[np.int64]) -> None:
-        self.correct(votes, classes)
+        self.relearn(votes, classes)
         self.count(classes)
 
     def count(self, classes: NDArray[np.int64]) -> None:
         self._counts = np.minimum(self._counts + np.bincount(classes, minlength=len(self._counts)), TALLY_MAX)
 
-    def correct(self, votes: NDArray[np.bool_], classes: NDArray[np.int64]) -> None:
+    def relearn(self, votes: NDArray[np.bool_], classes: NDArray[np.int64]) -> None:
         """Learn the hard samples, one after another."""
         _correct(self._counters, self.weights, self._table, self._hard_lead, votes.view(np.uint8), classes)
 

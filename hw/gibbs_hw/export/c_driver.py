@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from gibbs_ref import Model, Settings, spec
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 
 from ..frames import LABEL_SHIFT, Opcode
 from ..gateware.results import FRAMES
@@ -23,8 +24,8 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
         return "\n".join(f"#define {macro_prefix(name)}_{key} {int(value):{form}}u" for key, value in values.items())
 
     sizes = {register.name: constant_values(core)[register] for register in SIZE_REGISTERS}
-    limits = {"MAX_PATCH": core.max_patch if core.convolutional else 0, "MAX_GRID": spec.MAX_GRID}
-    limits |= {"FILTER_STEP": spec.FILTER_STEP, "MAX_RESULTS": FRAMES, "BISECTIONS": spec.THRESHOLD_BITS}
+    limits = {"MAX_PATCH": core.max_patch if core.convolutional else 0, "MAX_GRID": MAX_GRID}
+    limits |= {"FILTER_STEP": FILTER_STEP, "MAX_RESULTS": FRAMES, "BISECTIONS": spec.THRESHOLD_BITS}
     fields = [
         {f"{_FIELD_PREFIXES.get(register, register.name)}_{member.name}": member.value for member in members}
         for register, members in FIELDS.items()

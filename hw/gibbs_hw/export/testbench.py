@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_ref import Convolution, Learner, Model, Settings
-from gibbs_ref.spec import FILTER_STEP, THRESHOLD_BITS
+from gibbs_ref.front_ends.image.settings import FILTER_STEP
+from gibbs_ref.spec import THRESHOLD_BITS
 
 from ..frames import Opcode
 from ..link import ACCESS_CYCLE_LIMIT

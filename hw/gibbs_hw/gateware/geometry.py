@@ -6,7 +6,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_ref.spec import FILTER_STEP
+from gibbs_ref.front_ends.image.settings import FILTER_STEP
 
 from ..spec import CoreSpec
 from . import layouts

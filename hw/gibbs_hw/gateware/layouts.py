@@ -6,6 +6,7 @@ from amaranth import Cat, Const, Shape, Value, signed, unsigned
 from amaranth.lib import data, enum
 
 from gibbs_ref import spec
+from gibbs_ref.front_ends.image.settings import MAX_GRID
 
 from ..frames import Opcode
 from ..spec import CoreSpec
@@ -84,10 +85,10 @@ def geometry(core: CoreSpec) -> data.StructLayout:
             "last_line": index(core.max_side),
             "last_column": index(core.max_side),
             "patch": range(core.max_patch + 1),
-            "grid": range(spec.MAX_GRID + 1),
+            "grid": range(MAX_GRID + 1),
             "down": range(core.max_side + 1),
             "across": range(core.max_side + 1),
-            "last_cell": index(spec.MAX_GRID**2),
+            "last_cell": index(MAX_GRID**2),
             "last_filter": index(core.max_filters),
             "rows_per_cell": range(core.max_rows + 1),
         }

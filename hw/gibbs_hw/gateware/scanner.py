@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
-from gibbs_ref.spec import MAX_GRID
+from gibbs_ref.front_ends.image.settings import MAX_GRID
 
 from ..spec import CoreSpec
 from . import layouts

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
 from gibbs_ref import Convolution, Settings, Tallies, spec
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 from gibbs_ref.strings import patterns, sign_matrix
 
 BETAS = (0.0, 2.0**-spec.BETA_FRACTION_BITS, 0.7, 5.0, 16.0, 123.456, float(spec.BETA_MAX))
@@ -29,11 +30,11 @@ def random_bits(rng: Generator, width: int) -> int:
 
 def random_settings(core: CoreSpec, rng: Generator, rule: str = "gibbs") -> Settings:
     if core.convolutional:
-        grid = between(rng, 1, min(spec.MAX_GRID, core.max_side, math.isqrt(core.max_perceptrons // spec.FILTER_STEP)))
+        grid = between(rng, 1, min(MAX_GRID, core.max_side, math.isqrt(core.max_perceptrons // FILTER_STEP)))
         patch = between(rng, 1, min(core.max_patch, core.max_side + 1 - grid))
         height, width = (between(rng, patch + grid - 1, core.max_side) for _ in range(2))
         shape = Convolution(height=height, width=width, patch=patch, grid=grid)
-        perceptrons = shape.usable(between(rng, spec.FILTER_STEP * shape.cells, core.max_perceptrons))
+        perceptrons = shape.usable(between(rng, FILTER_STEP * shape.cells, core.max_perceptrons))
         sizes = Settings(features=height * width, planes=1, perceptrons=perceptrons, convolution=shape)
     else:
         features, planes = between(rng, 1, core.max_features), between(rng, 1, core.max_planes)

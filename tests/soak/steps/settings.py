@@ -10,7 +10,8 @@ from gibbs_hw.registers import (
     Register,
     setting_values,
 )
-from gibbs_ref import Convolution, InputError, spec
+from gibbs_ref import Convolution, InputError
+from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 from gibbs_sim.benches.stimulus import between
 
 from ..draws import any_settings, random_beta, random_margin, random_thresholds, scattered
@@ -53,9 +54,9 @@ def configure_with_any_sizes(session):
     session.check_state()
     core, rng = session.core, session.rng
     sides = {name: between(rng, 1, core.max_side) for name in ("height", "width")}
-    sizes = sides | {"patch": between(rng, 1, core.max_patch), "grid": 1 + scattered(rng, spec.MAX_GRID - 1)}
-    filters = between(rng, spec.FILTER_STEP, core.max_filters)
-    filters -= filters % spec.FILTER_STEP if rng.random() < 0.8 else 0
+    sizes = sides | {"patch": between(rng, 1, core.max_patch), "grid": 1 + scattered(rng, MAX_GRID - 1)}
+    filters = between(rng, FILTER_STEP, core.max_filters)
+    filters -= filters % FILTER_STEP if rng.random() < 0.8 else 0
     perceptrons = filters * sizes["grid"] ** 2
     try:
         shape = Convolution(**sizes)

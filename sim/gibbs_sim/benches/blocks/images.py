@@ -12,7 +12,8 @@ from gibbs_hw.gateware.pooling import IMAGES
 from gibbs_hw.registers import Error, Register, write_limits
 from gibbs_hw.spec import ceil_div
 from gibbs_hw.timing import longest_wait
-from gibbs_ref import Convolution, InputError, Settings, spec
+from gibbs_ref import Convolution, InputError, Settings
+from gibbs_ref.front_ends.image.settings import FILTER_STEP
 
 from ..stimulus import between, random_bits, random_samples, random_settings
 from .filters import as_word
@@ -39,7 +40,7 @@ async def geometry(dut: Any) -> None:
         sizes = {
             name: between(ports.rng, *limits[Register[name.upper()]]) for name in ("height", "width", "patch", "grid")
         }
-        filters = between(ports.rng, 2, 6) * spec.FILTER_STEP // 2
+        filters = between(ports.rng, 2, 6) * FILTER_STEP // 2
         (possible,) = await ports.stream([{"settings": sizes | {"filters": filters}}], "possible", ports.block.latency)
         try:
             shape = Convolution(**sizes)

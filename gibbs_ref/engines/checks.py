@@ -1,0 +1,79 @@
+"""What every engine refuses, in the same words."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..engine import Tallies
+from ..errors import InputError, check_range
+from ..front_ends.registry import front_end_of
+from ..rules.registry import RULES, rule_of
+from ..spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_MAX, WEIGHT_MAX, Settings
+
+
+def _checked_integers(name: str, values: ArrayLike, shape: tuple[int, ...], high: int) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.shape != shape:
+        raise InputError(f"{name} must have the shape {shape}, not {array.shape}")
+    if array.size and array.dtype.kind not in "biu":
+        raise InputError(f"{name} must be integers, not {array.dtype}")
+    if array.size and not 0 <= int(array.min()) <= int(array.max()) <= high:
+        raise InputError(f"{name} must be from 0 to {high}, and run from {array.min()} to {array.max()}")
+    return array
+
+
+def checked_samples(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
+    shape = (*np.shape(samples)[:1], settings.features)
+    codes = _checked_integers("encoded samples", samples, shape, (1 << settings.planes) - 1)
+    return codes.astype(np.uint8, copy=False)
+
+
+def checked_classes(settings: Settings, classes: ArrayLike, samples: int) -> NDArray[np.int64]:
+    return _checked_integers("classes", classes, (samples,), settings.classes - 1).astype(np.int64)
+
+
+def check_action(settings: Settings, action: str) -> None:
+    """`action` is one of some rule's `actions`."""
+    if action not in (in_use := rule_of(settings)).actions:
+        needed = " or ".join(rule.title for rule in RULES.values() if action in rule.actions)
+        raise InputError(f"{action} needs {needed}, and {in_use.title} is in use")
+
+
+def check_snapshot_room(snapshots: int) -> None:
+    if snapshots == MAX_SNAPSHOTS:
+        raise InputError(f"the sums hold {MAX_SNAPSHOTS} snapshots, which is the most: average them first")
+
+
+def check_filters(settings: Settings) -> None:
+    if not (front_end := front_end_of(settings)).threshold_count(settings):
+        raise InputError(f"{front_end.title} are in use, and have no thresholds")
+
+
+def checked_survey(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
+    """Images to set the thresholds from."""
+    check_filters(settings)
+    codes = checked_samples(settings, samples)
+    check_range("the number of images to calibrate on", len(codes), 1, TALLY_MAX)
+    return codes
+
+
+def checked_thresholds(settings: Settings, thresholds: ArrayLike) -> NDArray[np.int64]:
+    check_filters(settings)
+    shape = (front_end_of(settings).threshold_count(settings),)
+    return _checked_integers("thresholds", thresholds, shape, THRESHOLD_MAX).astype(np.int64)
+
+
+def checked_weights(settings: Settings, weights: ArrayLike) -> NDArray[np.int64]:
+    check_action(settings, "writing weights")
+    shape = (settings.classes, settings.perceptrons)
+    return _checked_integers("weights", weights, shape, WEIGHT_MAX).astype(np.int64)
+
+
+def checked_tallies(settings: Settings, tallies: Tallies) -> Tallies:
+    """A copy of the tallies, if learning could have produced them."""
+    fires = _checked_integers("tallies", tallies.fires, (settings.classes, settings.perceptrons), TALLY_MAX)
+    counts = _checked_integers("class counts", tallies.counts, (settings.classes,), TALLY_MAX)
+    copy = Tallies(fires.astype(np.int64), counts.astype(np.int64), tallies.snapshots)
+    rule_of(settings).check_tallies(copy)
+    return Tallies(copy.fires, copy.counts, int(copy.snapshots))

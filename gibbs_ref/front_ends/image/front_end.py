@@ -1,0 +1,85 @@
+"""The image front end."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbs_ref.encoders.encoder import fit_encoder, image_thresholds
+from gibbs_ref.errors import InputError
+from gibbs_ref.recipe import Recipe
+from gibbs_ref.spec import Settings
+
+from ..interface import CalibratedVoters, Codes, EncoderChoices, FrontEnd
+from .settings import Convolution
+
+
+class ImageFrontEnd(FrontEnd):
+    title = "convolutional perceptrons"
+    own_options = ("shift", "patch", "grid")
+
+    def encoders(self, x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
+        if (kind := recipe.encoder or "auto") not in ("auto", "threshold"):
+            raise InputError(f"{self.title} take one bit a pixel: the encoder is auto or threshold, not {kind}")
+        return EncoderChoices(image_thresholds(x) if kind == "auto" else [fit_encoder(kind, x)])
+
+    def voters(self, settings: Settings) -> CalibratedVoters:
+        from .kernel import ConvolutionalPerceptrons
+
+        return ConvolutionalPerceptrons(settings)
+
+    def settings_for(self, x: NDArray[Any], recipe: Recipe) -> dict[str, Any]:
+        shape = Convolution.suiting(
+            *_image_size(x), recipe.perceptrons, patch=recipe.patch, grid=recipe.grid, max_patch=recipe.max_patch
+        )
+        return {"perceptrons": shape.usable(recipe.perceptrons), "convolution": shape}
+
+    def options_of(self, settings: Settings) -> dict[str, Any]:
+        return {"convolutional": True, "patch": _shape(settings).patch, "grid": _shape(settings).grid}
+
+    def sample_misfit(self, settings: Settings, x: NDArray[Any]) -> str | None:
+        shape = _shape(settings)
+        if x.ndim == 2 or _image_size(x) == (shape.height, shape.width):
+            return None
+        found = " × ".join(map(str, x.shape[1:]))
+        return f"the model takes images of {shape.height} × {shape.width}, and the data has {found}"
+
+    def threshold_count(self, settings: Settings) -> int:
+        return settings.filters
+
+    def threshold_warning(self, settings: Settings, thresholds: NDArray[np.int64]) -> str | None:
+        patch = _shape(settings).patch
+        if (thresholds < patch**2).any():
+            return None
+        return f"No filter of {patch} × {patch} can fire on these images: use a larger patch, or dense perceptrons"
+
+    def moved(self, settings: Settings, codes: Codes, moves: NDArray[np.int64]) -> Codes:
+        return shifted(_shape(settings), codes, moves)
+
+
+def shifted(shape: Convolution, codes: Codes, moves: NDArray[np.int64]) -> Codes:
+    """Each image moved down and across. The edge that it leaves is repeated."""
+    images = codes.reshape(len(codes), shape.height, shape.width).copy()
+    for down, across in np.unique(moves[moves.any(axis=1)], axis=0):
+        chosen = (moves == (down, across)).all(axis=1)
+        moved = images[chosen].take(np.arange(shape.height) - down, axis=1, mode="clip")
+        images[chosen] = moved.take(np.arange(shape.width) - across, axis=2, mode="clip")
+    return images.reshape(codes.shape)
+
+
+def _shape(settings: Settings) -> Convolution:
+    assert settings.convolution
+    return settings.convolution
+
+
+def _image_size(x: NDArray[Any]) -> tuple[int, int]:
+    """The height and width of the samples, which may have one channel as a first or last axis."""
+    sides = x.shape[1:]
+    if len(sides) == 3 and 1 in (sides[0], sides[-1]):
+        sides = sides[:-1] if sides[-1] == 1 else sides[1:]
+    if len(sides) != 2:
+        raise InputError(
+            "convolutional perceptrons need images of one channel, with the shape (samples, height, width), "
+            f"and X has the shape {x.shape}"
+        )
+    return sides[0], sides[1]

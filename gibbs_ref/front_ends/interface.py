@@ -1,0 +1,77 @@
+"""What a front end offers. `registry` lists them, and nothing else asks which one is in use."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..encoders import Encoder
+from ..recipe import Recipe
+from ..spec import Settings
+
+Codes = NDArray[np.uint8]
+
+
+class Voters(Protocol):
+    """The perceptrons of some settings, in the fast reference."""
+
+    def votes(self, codes: Codes) -> NDArray[np.bool_]:
+        """Whether each perceptron (column) fires on each sample (row)."""
+
+
+class CalibratedVoters(Voters, Protocol):
+    """Those of a front end that has thresholds."""
+
+    thresholds: NDArray[np.int64]
+
+    def calibrate(self, codes: Codes) -> None:
+        """Set the thresholds from unlabelled samples."""
+
+
+class EncoderChoices(NamedTuple):
+    usual: Sequence[Encoder]
+    special: Sequence[Encoder] = ()
+    """These must be clearly better to be taken."""
+
+
+class FrontEnd(ABC):
+    """The methods with a body suit a front end that has no settings or thresholds of its own."""
+
+    title: str
+    """As a message names it."""
+    own_options: tuple[str, ...] = ()
+    """The fields of `Recipe` that mean nothing to the other front ends."""
+
+    @abstractmethod
+    def encoders(self, x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
+        """The encoders worth trying on these samples. With `biased`, the rule does best with a bias."""
+
+    @abstractmethod
+    def voters(self, settings: Settings) -> Voters:
+        """Make the perceptrons."""
+
+    def settings_for(self, x: NDArray[Any], recipe: Recipe) -> dict[str, Any]:
+        """Its fields of `Settings` that suit these samples."""
+        return {"perceptrons": recipe.perceptrons}
+
+    def options_of(self, settings: Settings) -> dict[str, Any]:
+        """The fields of `Recipe` that lead to its settings."""
+        return {}
+
+    def sample_misfit(self, settings: Settings, x: NDArray[Any]) -> str | None:
+        """Why it cannot take these samples, if their number of values does not tell."""
+        return None
+
+    def threshold_count(self, settings: Settings) -> int:
+        """The thresholds that an engine must be given, or find, before it learns."""
+        return 0
+
+    def threshold_warning(self, settings: Settings, thresholds: NDArray[np.int64]) -> str | None:
+        """Why the thresholds that were found are of no use, if they are not."""
+        return None
+
+    def moved(self, settings: Settings, codes: Codes, moves: NDArray[np.int64]) -> Codes:
+        """The samples, each moved by its row of `moves`."""
+        return codes

@@ -1,0 +1,120 @@
+"""The options of a new model. `new_model`, the classifier and the commands all take them from here."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple
+
+from .front_ends.image.settings import MAX_PATCH
+from .labels import Label
+from .spec import RULES
+
+
+class Flag(NamedTuple):
+    """How an option is typed on a command line."""
+
+    help: str
+    read: Callable[[str], Any] = str
+    """Raises `ValueError` with what it needs. `bool` stands for a flag with no value, and its opposite."""
+    metavar: str | None = None
+    choices: tuple[str, ...] | None = None
+
+
+def count(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < 1:
+        raise ValueError(f"needs a whole number of 1 or more, not {text!r}")
+    return int(text)
+
+
+def _number_or(*words: str) -> Callable[[str], float | str]:
+    def read(text: str) -> float | str:
+        try:
+            return text if text in words else float(text)
+        except ValueError:
+            raise ValueError(f"needs {', '.join(['a number', *words[:-1]])} or {words[-1]}, not {text!r}") from None
+
+    return read
+
+
+def _labels(text: str) -> list[str]:
+    return [label.strip() for label in text.split(",") if label.strip()]
+
+
+def _option(default: Any, *flag: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"flag": Flag(*flag, **more)})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options:
+    """What `new_model` and `GibbsClassifier` share. Whatever is `"auto"` is chosen on the training data.
+
+    Parameters
+    ----------
+    rule : `"gibbs"` counts in one pass, and can merge and forget. `"margin"` takes several, and is more accurate.
+    encoder : `"planes"`, `"thermometer"`, `"threshold"`, `"weighted"`, or `"auto"` for the best of them.
+    planes : the bits of each feature, for the planes encoder.
+    max_features : the features that a core holds. Without it, a thermometer makes up to 1024.
+    beta : a number, `"paper"` or `"auto"`.
+    balanced : whether every class counts alike in the loss. `"auto"` says yes if one is rare.
+    positive : the labels of class 1, to make two classes of many.
+    exact_labels : whether labels that differ only in case, spaces or punctuation are different classes.
+    margin : the margin rule's margin, as a multiple of the perceptrons.
+    epochs : the margin rule's passes. None suits them to the data.
+    convolutional : whether the perceptrons look for small patterns in images. Their encoder is threshold or auto.
+    patch, grid : the side of a filter, and the cells each way. None suits them to the images.
+    max_patch : the largest patch that a core holds.
+    shift : the margin rule moves half the training images by up to this many pixels.
+    """
+
+    rule: str = _option(
+        "gibbs",
+        "gibbs learns in one pass; margin takes several and is more accurate (default: gibbs; for conv, margin)",
+        choices=RULES,
+    )
+    encoder: str | None = _option(
+        "auto",
+        "how values become bits (default: auto; with --planes, planes)",
+        choices=("planes", "thermometer", "threshold", "weighted", "auto"),
+    )
+    planes: int = _option(4, "bits of each feature, for the planes encoder (default: 4)", count, "B")
+    max_features: int | None = None
+    beta: float | Literal["auto", "paper"] = _option(
+        "auto", "a number, paper, or auto: chosen on training data (default)", _number_or("paper", "auto")
+    )
+    balanced: bool | Literal["auto"] = _option(
+        "auto", "weigh classes equally, whatever their counts (default: if one is rare)", bool
+    )
+    positive: Iterable[Label] | None = _option(
+        None, "two classes: these labels, as in 0,2,4, against the rest", _labels, "LABELS"
+    )
+    exact_labels: bool = _option(
+        False, "labels that differ only in case, spaces or punctuation are different classes (default: an error)", bool
+    )
+    margin: float | Literal["auto"] = _option(
+        "auto",
+        "the margin rule's margin, as a multiple of the perceptrons, or auto: chosen on training data (default)",
+        _number_or("auto"),
+        "X",
+    )
+    epochs: int | None = _option(None, "the margin rule's passes (default: 6, or more for few samples)", count, "N")
+    convolutional: bool = False
+    patch: int | None = _option(None, "conv: the side of a filter (default: suits the images)", count, "K")
+    grid: int | None = _option(None, "conv: the cells each way (default: 3)", count, "G")
+    max_patch: int = MAX_PATCH
+    shift: int = _option(0, "conv: move half the training images by up to this", int, "PIXELS")
+
+
+@dataclass(kw_only=True, eq=False)
+class Recipe(Options):
+    """The `Options`, and the two that scikit-learn has names of its own for.
+
+    Parameters
+    ----------
+    perceptrons : the size of the ensemble. Convolutional ones number as many as whole filters give, up to this.
+    seed : picks the perceptrons.
+    """
+
+    perceptrons: int = _option(1024, "default: all of the preset's, else 1024", count, "N")
+    seed: int = _option(0, "picks the perceptrons (default: 0)", int)
+
+
+FLAGS: dict[str, Flag] = {option.name: option.metadata["flag"] for option in fields(Recipe) if option.metadata}

@@ -1,0 +1,53 @@
+"""The host's part of the margin rule: the order of the samples, and when the counters are averaged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbs_ref.schedule import Schedule
+from gibbs_ref.spec import MAX_SNAPSHOTS, Settings
+
+from ..teaching import Classes, Course, Lesson, Moves
+
+_LESSONS_A_PASS = 8
+# A counter moves by one at each step, so a small table needs more passes to get anywhere.
+_STEPS_WANTED = 20_000
+_FEWEST_PASSES, _MOST_PASSES = 6, 20
+# A balanced pass repeats the rare classes, up to this many times the data.
+_LONGEST_BALANCED_PASS = 4
+
+
+def pass_count(schedule: Schedule, samples: int) -> int:
+    return schedule.epochs or min(max(round(_STEPS_WANTED / samples), _FEWEST_PASSES), _MOST_PASSES)
+
+
+def shuffled_passes(settings: Settings, schedule: Schedule, classes: Classes, learned: int = 0) -> Course:
+    """Every pass, shuffled from the seed and the samples `learned` before. The later half is averaged."""
+    passes, later_pass = pass_count(schedule, len(classes)), _later_pass(settings, classes)
+
+    def lessons() -> Iterator[Lesson]:
+        # NumPy has frozen RandomState's stream, so the same data always gives the same model.
+        random = np.random.RandomState([settings.seed, learned])
+        left = passes * _LESSONS_A_PASS
+        snapshots = min(left // 2, MAX_SNAPSHOTS)
+        for number in range(passes):
+            for rows in np.array_split(random.permutation(later_pass if number else len(classes)), _LESSONS_A_PASS):
+                left -= 1
+                yield Lesson(rows, _moves(schedule.shift, len(rows), random), number == 0, left < snapshots)
+
+    return Course(lessons(), len(classes) + (passes - 1) * len(later_pass))
+
+
+def _moves(shift: int, samples: int, random: np.random.RandomState) -> Moves:
+    return random.randint(-shift, shift + 1, (samples, 2)) * random.randint(0, 2, (samples, 1)) if shift else None
+
+
+def _later_pass(settings: Settings, classes: Classes) -> NDArray[np.int64]:
+    """The rows of each pass after the first, not yet shuffled."""
+    if not settings.balanced:
+        return np.arange(len(classes))
+    counts = np.bincount(classes)
+    each = min(counts.max(), _LONGEST_BALANCED_PASS * len(classes) / np.count_nonzero(counts))
+    repeats = np.maximum(np.round(each / counts[classes]), 1).astype(np.int64)
+    return np.repeat(np.arange(len(classes)), repeats)
