@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gibbs_hw import CoreSpec, Driver, SerialLink
-from gibbs_hw.devices import XILINX7, Device, Resources
+from gibbs_hw.flow.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples
 from gibbs_ref.data.tables.cells import listed

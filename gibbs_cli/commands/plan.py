@@ -85,8 +85,8 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
 def run(options: Namespace) -> int:
     from dataclasses import asdict
 
-    from gibbs_hw.devices import find_board, find_device
-    from gibbs_hw.plan import plan, plan_for_rate
+    from gibbs_hw.flow.devices import find_board, find_device
+    from gibbs_hw.flow.plan import plan, plan_for_rate
     from gibbs_hw.timing import USUAL_HARD_SHARE
     from gibbs_ref import load_model
 

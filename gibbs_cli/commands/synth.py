@@ -27,7 +27,7 @@ def add_options(parser: ArgumentParser) -> None:
 def _check_folder(folder: Path, bitstream: str | None) -> None:
     """The tools' files carry no mark, so they are known by the Verilog that an earlier run left beside them."""
     from gibbs_hw.board.top import TOP_NAME
-    from gibbs_hw.synth import WORK_FOLDER
+    from gibbs_hw.flow.synth import WORK_FOLDER
 
     from ..outputs import containing, refusal
 
@@ -48,9 +48,9 @@ def run(options: Namespace) -> int:
 
     from gibbs_hw.board.bitstream import bitstream_name, build_bitstream
     from gibbs_hw.board.packets import BAUD
-    from gibbs_hw.devices import find_board
+    from gibbs_hw.flow.devices import find_board
+    from gibbs_hw.flow.synth import synthesise
     from gibbs_hw.gateware.core import check_model
-    from gibbs_hw.synth import synthesise
     from gibbs_ref import load_model
 
     from ..choices import chosen_core, start_from_preset

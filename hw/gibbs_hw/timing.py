@@ -8,21 +8,22 @@ from gibbs_ref.front_ends.image.settings import MAX_GRID
 from gibbs_ref.strings import FIELD_SIDE
 
 from .frames import BEAT_BITS
-from .gateware import corrector, pooling
-from .gateware.array import array_latency
 from .gateware.core import min_period
 from .gateware.decision import decision_latency
-from .gateware.filter_array import filter_array_latency
-from .gateware.filter_loader import load_cycles
-from .gateware.image_buffer import WRITE_LAG, image_buffer_latency
-from .gateware.intake import SLOTS
-from .gateware.ram import WAKE_CYCLES, ram_latency
-from .gateware.results import FRAMES, Results
-from .gateware.sample_buffer import buffer_depth
-from .gateware.serial_weights import serial_weights_cycles, weighs_serially
-from .gateware.strings import plane_beats, window_depth
-from .gateware.vote_queue import vote_queue_depth
-from .gateware.votes import votes_latency
+from .gateware.front_ends.dense.array import array_latency
+from .gateware.front_ends.dense.sample_buffer import buffer_depth
+from .gateware.front_ends.dense.strings import plane_beats, window_depth
+from .gateware.front_ends.dense.votes import votes_latency
+from .gateware.front_ends.image import pooling
+from .gateware.front_ends.image.filter_array import filter_array_latency
+from .gateware.front_ends.image.filter_loader import load_cycles
+from .gateware.front_ends.image.image_buffer import WRITE_LAG, image_buffer_latency
+from .gateware.front_ends.intake import SLOTS
+from .gateware.host.results import FRAMES, Results
+from .gateware.lib.ram import WAKE_CYCLES, ram_latency
+from .gateware.lib.vote_queue import vote_queue_depth
+from .gateware.rules.gibbs.serial_weights import serial_weights_cycles, weighs_serially
+from .gateware.rules.margin import corrector
 from .gateware.weighted_sum import weighted_sum_latency
 from .spec import CoreSpec, ceil_div
 

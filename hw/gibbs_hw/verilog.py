@@ -12,7 +12,7 @@ from amaranth.lib import wiring
 
 from gibbs_ref import GibbsError
 
-from .gateware.pipeline import COPY_NAME
+from .gateware.lib.pipeline import COPY_NAME
 
 # Amaranth's own export lets Yosys split wide constants and slices into bits, which slows simulation severalfold.
 _SCRIPT = """\

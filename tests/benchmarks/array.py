@@ -5,9 +5,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw import PRESETS
-from gibbs_hw.gateware.array import Array
-from gibbs_hw.gateware.popcount import BANK_LANES, Popcount
-from gibbs_hw.synth import synthesise
+from gibbs_hw.flow.synth import synthesise
+from gibbs_hw.gateware.front_ends.dense.array import Array
+from gibbs_hw.gateware.lib.popcount import BANK_LANES, Popcount
 from jobs import in_parallel
 
 from .common import LOGS, table

@@ -2,7 +2,7 @@
 
 from gibbs_hw import PRESETS
 from gibbs_hw.board.bitstream import build_bitstream
-from gibbs_hw.devices import BOARDS
+from gibbs_hw.flow.devices import BOARDS
 from jobs import in_parallel
 
 from .common import LOGS, table

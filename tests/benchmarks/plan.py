@@ -3,11 +3,11 @@
 import numpy as np
 
 from gibbs_hw import PRESETS, CoreSpec
-from gibbs_hw.devices import DEVICES
-from gibbs_hw.estimate import logic_bits, lut_ram_luts
-from gibbs_hw.plan import plan
+from gibbs_hw.flow.devices import DEVICES
+from gibbs_hw.flow.estimate import logic_bits, lut_ram_luts
+from gibbs_hw.flow.plan import plan
+from gibbs_hw.flow.synth import synthesise
 from gibbs_hw.registers import reset_settings
-from gibbs_hw.synth import synthesise
 from gibbs_sim import simulate
 from jobs import in_parallel
 
@@ -42,7 +42,7 @@ def _synthesised(job):
 
 
 def fit():
-    """Print the lines for `gibbs_hw.estimate`."""
+    """Print the lines for `gibbs_hw.flow.estimate`."""
     for device, cores in FITTED.items():
         results = list(in_parallel(_synthesised, [(device, core) for core in cores]))
         print(device, *((result.used, result.logic_cells) for result in results), sep="\n  ")

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 
 from gibbs_hw import PRESETS
 from gibbs_hw.export import core_verilog
+from gibbs_hw.flow.synth import synthesise
 from gibbs_hw.frames import Opcode
-from gibbs_hw.synth import synthesise
 from gibbs_ref import Dataset, Learner, Schedule, load_data, new_model
 from gibbs_ref.learning.learner import accuracy
 from gibbs_sim import simulate

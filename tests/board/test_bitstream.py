@@ -9,10 +9,10 @@ import pytest
 from gibbs_cli.main import main
 from gibbs_hw import CoreSpec
 from gibbs_hw.board import bitstream
-from gibbs_hw.devices import BOARDS, DEVICES, Resources
-from gibbs_hw.gateware.fixed import Exp
-from gibbs_hw.gateware.ram import Ram
-from gibbs_hw.synth import WORK_FOLDER, Synthesis, check_fit, synthesise
+from gibbs_hw.flow.devices import BOARDS, DEVICES, Resources
+from gibbs_hw.flow.synth import WORK_FOLDER, Synthesis, check_fit, synthesise
+from gibbs_hw.gateware.lib.fixed import Exp
+from gibbs_hw.gateware.lib.ram import Ram
 from soc.tools import need_programs, python, run
 
 SOME = Resources(lut4=100, ff=100, bram=1, dsp=0)
@@ -80,7 +80,7 @@ def test_a_near_miss_is_placed_again(reached, seeds, monkeypatch, tmp_path):
 
     monkeypatch.setattr(bitstream, "write_sources", lambda *arguments: None)
     monkeypatch.setattr(bitstream, "run_synthesis", lambda *arguments: SOME)
-    monkeypatch.setattr("gibbs_hw.synth.run_router", route)
+    monkeypatch.setattr("gibbs_hw.flow.synth.run_router", route)
     result = bitstream._implement(CoreSpec(), BOARDS["ulx3s-85f"], 100, tmp_path, route=True)
     assert (result.fmax_mhz, len(set(runs))) == (reached[-1], 1 + seeds)
 

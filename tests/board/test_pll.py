@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 from gibbs_hw.board import pll
-from gibbs_hw.devices import BOARDS
+from gibbs_hw.flow.devices import BOARDS
 from gibbs_ref import InputError
 
 RATES_MHZ = [halves / 2 for halves in range(2 * 420)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gibbs_hw import PRESETS
-from gibbs_hw.gateware.serial_weights import weighs_serially
+from gibbs_hw.gateware.rules.gibbs.serial_weights import weighs_serially
 from gibbs_ref import ReferenceEngine, Settings, Tallies
 from gibbs_ref.spec import BETA_MAX, TALLY_BITS, TALLY_MAX
 from gibbs_sim import simulate

@@ -5,7 +5,7 @@ from amaranth.sim import Simulator
 
 from gibbs_hw.board.packets import BAUD
 from gibbs_hw.board.uart import UartReceiver, UartTransmitter
-from gibbs_hw.devices import BOARDS
+from gibbs_hw.flow.devices import BOARDS
 
 BURST = bytes([0x00, 0xFF, 0x55, 0x80, 0x00, 0x7F, 0xAA, 0x01]) * 2
 pytestmark = [

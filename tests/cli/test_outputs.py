@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from gibbs_hw import synth
 from gibbs_hw.board import bitstream
-from gibbs_hw.devices import Resources
+from gibbs_hw.flow import synth
+from gibbs_hw.flow.devices import Resources
 from gibbs_ref import GibbsClassifier, Learner, Tallies, load_model, save_model
 
 X = np.random.RandomState(0).standard_normal((90, 4))

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from gibbs_hw import PRESETS, synth
+from gibbs_hw import PRESETS
 from gibbs_hw.board import bitstream
-from gibbs_hw.devices import Resources
+from gibbs_hw.flow import synth
+from gibbs_hw.flow.devices import Resources
 from gibbs_hw.registers import present
 from gibbs_ref import Tallies, save_model
 from gibbs_ref.labels import Labels

@@ -5,12 +5,12 @@ from amaranth import Fragment, Shape
 from gibbs_hw import CoreSpec, GibbsCore
 from gibbs_hw.frames import BEAT_BITS, Opcode
 from gibbs_hw.gateware import layouts
-from gibbs_hw.gateware.corrector import SAMPLES
-from gibbs_hw.gateware.fixed import Exp
-from gibbs_hw.gateware.intake import SLOTS, sample_tag
+from gibbs_hw.gateware.front_ends.dense.strings import plane_beats
+from gibbs_hw.gateware.front_ends.intake import SLOTS, sample_tag
+from gibbs_hw.gateware.host.results import FRAMES, RESULT_BEAT, queue_depth
 from gibbs_hw.gateware.layouts import Operation
-from gibbs_hw.gateware.results import FRAMES, RESULT_BEAT, queue_depth
-from gibbs_hw.gateware.strings import plane_beats
+from gibbs_hw.gateware.lib.fixed import Exp
+from gibbs_hw.gateware.rules.margin.corrector import SAMPLES
 from gibbs_hw.registers import Register
 
 MACHINES = ("axi_lite", "control", "sample_buffer", "sequencer", "state_port", "strings", "weigher")

@@ -8,7 +8,7 @@ from formal.core_package import core_package
 from formal.sby import induction, read_sources, run_sby, search
 from gibbs_hw import CoreSpec
 from gibbs_hw.export import core_verilog
-from gibbs_hw.gateware.ram import WAKE_CYCLES
+from gibbs_hw.gateware.lib.ram import WAKE_CYCLES
 
 TOUR_CYCLES = 3000
 # Each fault shows by then. Later the core weighs, and with cuts that is a search too wide to end.

@@ -5,7 +5,7 @@ import pytest
 from formal.faults import Fault
 from formal.sby import read_sources, run_sby
 from formal.slow import SLOW
-from gibbs_hw.gateware.popcount import Popcount
+from gibbs_hw.gateware.lib.popcount import Popcount
 from gibbs_hw.verilog import to_verilog
 
 pytestmark = pytest.mark.yosys

@@ -4,7 +4,7 @@ import pytest
 from amaranth import Fragment
 from amaranth.sim import Simulator
 
-from gibbs_hw.gateware.register_file import RegisterFile
+from gibbs_hw.gateware.host.register_file import RegisterFile
 from gibbs_hw.registers import DATA_BITS, Register, Status
 from small_cores import CORES
 

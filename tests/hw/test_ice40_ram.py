@@ -12,7 +12,7 @@ from amaranth.lib.wiring import Out, connect, flipped
 
 from gibbs_hw.export import core_verilog
 from gibbs_hw.export.testbench import testbench as make_testbench
-from gibbs_hw.gateware.ram import Ram
+from gibbs_hw.gateware.lib.ram import Ram
 from gibbs_hw.verilog import to_verilog
 from soc.models import SENSOR, sensor_model
 from soc.tools import icarus, yosys

@@ -8,9 +8,9 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw import PRESETS
-from gibbs_hw.gateware.serial_weights import SerialWeights
-from gibbs_hw.multiplier_timing import fmax_with_multipliers
-from gibbs_hw.synth import WORK_FOLDER, synthesise
+from gibbs_hw.flow.multiplier_timing import fmax_with_multipliers
+from gibbs_hw.flow.synth import WORK_FOLDER, synthesise
+from gibbs_hw.gateware.rules.gibbs.serial_weights import SerialWeights
 
 # A register, 3 ns of wire, the multiplier, 5 ns of wire, and a LUT with a register.
 SDF = r"""

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from gibbs_hw import PRESETS, Driver
-from gibbs_hw.devices import BOARDS, DEVICES
-from gibbs_hw.estimate import memories
+from gibbs_hw.flow.devices import BOARDS, DEVICES
+from gibbs_hw.flow.estimate import memories
+from gibbs_hw.flow.plan import plan, plan_for_rate
 from gibbs_hw.frames import Opcode
-from gibbs_hw.plan import plan, plan_for_rate
 from gibbs_hw.registers import Register
 from gibbs_hw.timing import cycles_per_sample
 from gibbs_ref import Settings, Tallies

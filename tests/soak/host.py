@@ -10,7 +10,7 @@ import numpy as np
 
 from gibbs_hw import CoreError, Link
 from gibbs_hw.export import DEFAULT_NAME
-from gibbs_hw.gateware.buses import OKAY, SLVERR
+from gibbs_hw.gateware.host.buses import OKAY, SLVERR
 from gibbs_hw.link import ACCESS_CYCLE_LIMIT, RefusedError
 from gibbs_hw.registers import DATA_BITS, WORD_MAX
 from gibbs_sim.harness import LIBRARY_FLAGS

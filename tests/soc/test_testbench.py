@@ -8,9 +8,9 @@ from importlib.resources import files
 import pytest
 
 from gibbs_hw import PRESETS
-from gibbs_hw.devices import ICE40_ULTRA
 from gibbs_hw.export import export_core
 from gibbs_hw.export.testbench import testbench as make_testbench
+from gibbs_hw.flow.devices import ICE40_ULTRA
 from small_cores import CORES
 from soc.models import SENSOR, sensor_model
 from soc.tools import icarus, need_modules, need_programs, python, yosys

@@ -15,9 +15,9 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 from gibbs_ref import Model
 from gibbs_ref.files import check_writable, write_text
 
-from ..devices import Board, find_board
+from ..flow.devices import Board, find_board
+from ..flow.synth import Synthesis, check_fit, route_for, run_synthesis, run_tool, work_folder
 from ..spec import CoreSpec
-from ..synth import Synthesis, check_fit, route_for, run_synthesis, run_tool, work_folder
 from ..verilog import ToolError, to_verilog
 from .packets import BAUD
 from .pll import add_ecp5_pll, add_ice40_pll

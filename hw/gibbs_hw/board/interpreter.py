@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..gateware.buses import AXI_LITE, AXI_STREAM
-from ..gateware.pipeline import registered
+from ..gateware.host.buses import AXI_LITE, AXI_STREAM
+from ..gateware.lib.pipeline import registered
 from .packet_port import REQUEST
 from .packets import COUNT_BITS, HELLO, PACKET_VERSION, PATIENCE_CYCLES, WORD_BYTES, Action, Outcome
 

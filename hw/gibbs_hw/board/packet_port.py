@@ -7,8 +7,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
-from ..gateware.pipeline import registered
-from ..gateware.ram import memory
+from ..gateware.lib.pipeline import registered
+from ..gateware.lib.ram import memory
 from .packets import CRC_BYTES, END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE, HELLO, SEQUENCE_BITS, WORD_BYTES
 
 REQUEST = wiring.Signature(

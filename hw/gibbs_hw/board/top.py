@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out, connect
 from gibbs_ref import Model
 
 from ..gateware.core import GibbsCore
-from ..gateware.pipeline import registered
+from ..gateware.lib.pipeline import registered
 from ..spec import CoreSpec
 from .interpreter import Interpreter
 from .packet_port import PacketPort

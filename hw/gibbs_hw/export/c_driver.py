@@ -8,7 +8,7 @@ from gibbs_ref import Model, Settings, spec
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 
 from ..frames import LABEL_SHIFT, Opcode
-from ..gateware.results import FRAMES
+from ..gateware.host.results import FRAMES
 from ..registers import FIELDS, IDENTITY, INTERFACE_VERSION, SIZE_REGISTERS, WORD_MAX, Register, constant_values
 from ..spec import CoreSpec
 from ..timing import longest_wait

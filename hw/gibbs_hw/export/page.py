@@ -3,7 +3,7 @@
 from gibbs_ref import Model
 
 from ..frames import Opcode
-from ..gateware.results import FRAMES
+from ..gateware.host.results import FRAMES
 from ..registers import register_tables
 from ..spec import CoreSpec
 from ..timing import longest_wait

@@ -11,13 +11,13 @@ from gibbs_ref.spec import MAX_SNAPSHOTS, SEED_BITS
 from ..registers import Command
 from ..spec import CoreSpec
 from . import layouts
-from .corrector import correction_latency
-from .geometry import Geometry
+from .front_ends.image.geometry import Geometry
+from .host.register_file import COMMAND_STREAM, settings_layout
 from .layouts import Operation
-from .pipeline import index, named, registered, step
-from .ram import ram_awake
-from .register_file import COMMAND_STREAM, settings_layout
-from .snapshots import COUNT_SHAPE
+from .lib.pipeline import index, named, registered, step
+from .lib.ram import ram_awake
+from .rules.margin.corrector import correction_latency
+from .rules.margin.snapshots import COUNT_SHAPE
 from .tally import TallyAction, change_latency, tally_request
 
 _JOBS = {

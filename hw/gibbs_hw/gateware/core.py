@@ -10,22 +10,24 @@ from gibbs_ref import InputError, Model
 
 from ..registers import Error, Status
 from ..spec import CoreSpec
-from . import front_ends, layouts
-from .axi_lite import AxiLitePort
-from .buses import AXI_LITE, AXI_STREAM
+from . import layouts
 from .control import Control
-from .corrector import Corrector
 from .decision import Decision
+from .front_ends.dense.front_end import dense
+from .front_ends.image.front_end import convolutional
+from .host.axi_lite import AxiLitePort
+from .host.buses import AXI_LITE, AXI_STREAM
+from .host.mailbox import Mailbox
+from .host.register_file import RegisterFile
+from .host.results import Results
+from .host.state_port import StatePort
 from .layouts import Operation
-from .mailbox import Mailbox
-from .pipeline import either, registered
-from .register_file import RegisterFile
-from .results import Results
-from .sinh import Sinh
-from .snapshots import Snapshots
-from .state_port import StatePort
+from .lib.pipeline import either, registered
+from .rules.gibbs.weigher import Weigher
+from .rules.margin.corrector import Corrector
+from .rules.margin.sinh import Sinh
+from .rules.margin.snapshots import Snapshots
 from .tally import Tally, TallyAction, change_latency, tally_request
-from .weigher import Weigher
 from .weighted_sum import WeightedSum
 
 
@@ -74,9 +76,9 @@ class GibbsCore(wiring.Component):
         to_results = weighted_sum.latency + core.max_classes + 1 + decision.latency + results.latency
         timing = {"min_period": min_period(core), "after_votes": max(to_results, change_latency(core))}
         if core.convolutional:
-            front = front_ends.convolutional(m, core, control, port, tally, model, **timing)
+            front = convolutional(m, core, control, port, tally, model, **timing)
         else:
-            front = front_ends.dense(m, core, control, **timing)
+            front = dense(m, core, control, **timing)
         buffer, starter, row = front.buffer, front.starter, front.votes
 
         connect(m, flipped(self.s_axi), axi_lite.bus)

@@ -10,11 +10,11 @@ from gibbs_ref import spec
 
 from ..spec import CoreSpec
 from . import layouts
-from .fixed import RATIO, Scale, ratio_steps
-from .pipeline import delayed, registered
-from .ram import Ram, ram_latency
-from .results import RESULT_BEAT
-from .weights import class_facts
+from .host.results import RESULT_BEAT
+from .lib.fixed import RATIO, Scale, ratio_steps
+from .lib.pipeline import delayed, registered
+from .lib.ram import Ram, ram_latency
+from .rules.gibbs.weights import class_facts
 
 
 def norm_write(core: CoreSpec) -> data.StructLayout:

@@ -10,7 +10,7 @@ from gibbs_ref.front_ends.image.settings import MAX_GRID
 
 from ..frames import Opcode
 from ..spec import CoreSpec
-from .pipeline import index
+from .lib.pipeline import index
 
 
 class Operation(enum.Enum, shape=3):  # type: ignore[call-arg]

@@ -12,8 +12,8 @@ from gibbs_ref.spec import COUNTER_BITS, COUNTER_MAX, MEAN_FRACTION_BITS, TALLY_
 
 from ..spec import CoreSpec
 from . import layouts
-from .pipeline import delayed, index, named, registered
-from .ram import Ram, ram_latency
+from .lib.pipeline import delayed, index, named, registered
+from .lib.ram import Ram, ram_latency
 
 
 class TallyAction(enum.Enum, shape=4):  # type: ignore[call-arg]

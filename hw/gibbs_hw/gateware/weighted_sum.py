@@ -8,8 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from ..spec import CoreSpec
 from . import layouts
-from .pipeline import adder_tree, delayed, registered, step
-from .ram import Ram, ram_latency
+from .lib.pipeline import adder_tree, delayed, registered, step
+from .lib.ram import Ram, ram_latency
 
 
 def _tree_levels(core: CoreSpec) -> int:

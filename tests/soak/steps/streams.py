@@ -1,8 +1,8 @@
 """Steps that send frames and commands, and hold back or time the results."""
 
 from gibbs_hw.frames import Opcode
-from gibbs_hw.gateware.intake import SLOTS
-from gibbs_hw.gateware.results import FRAMES
+from gibbs_hw.gateware.front_ends.intake import SLOTS
+from gibbs_hw.gateware.host.results import FRAMES
 from gibbs_hw.registers import (
     WORD_MAX,
     Command,

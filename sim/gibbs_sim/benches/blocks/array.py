@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gibbs_hw.gateware.layouts import Operation, lane_sum_shape
-from gibbs_hw.gateware.ram import ram_latency
+from gibbs_hw.gateware.lib.ram import ram_latency
 from gibbs_hw.spec import ceil_div
 from gibbs_ref import ReferenceEngine
 from gibbs_ref.strings import strings

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
-from gibbs_hw.gateware.filter_loader import load_cycles
-from gibbs_hw.gateware.patterns import pair_latency
+from gibbs_hw.gateware.front_ends.image.filter_loader import load_cycles
+from gibbs_hw.gateware.front_ends.image.patterns import pair_latency
 from gibbs_hw.gateware.tally import reply_latency
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import spec

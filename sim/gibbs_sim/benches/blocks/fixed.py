@@ -6,7 +6,7 @@ from typing import Any
 
 import cocotb
 
-from gibbs_hw.gateware.fixed import DENOMINATOR_BITS, MAX_STEPS, NUMERATOR_BITS
+from gibbs_hw.gateware.lib.fixed import DENOMINATOR_BITS, MAX_STEPS, NUMERATOR_BITS
 from gibbs_ref import fixed, spec
 
 from ..stimulus import between

@@ -6,9 +6,9 @@ from typing import Any
 import cocotb
 
 from gibbs_hw.frames import Opcode, sample_frames
-from gibbs_hw.gateware.intake import SLOTS
+from gibbs_hw.gateware.front_ends.image.pooling import IMAGES
+from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.layouts import Operation
-from gibbs_hw.gateware.pooling import IMAGES
 from gibbs_hw.registers import Error, Register, write_limits
 from gibbs_hw.spec import ceil_div
 from gibbs_hw.timing import longest_wait

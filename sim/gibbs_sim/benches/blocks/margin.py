@@ -4,7 +4,7 @@ from typing import Any
 
 import cocotb
 
-from gibbs_hw.gateware.sinh import ENTRIES
+from gibbs_hw.gateware.rules.margin.sinh import ENTRIES
 from gibbs_ref import fixed, spec
 
 from ..stimulus import MARGIN_BETAS, between, random_bits, random_settings

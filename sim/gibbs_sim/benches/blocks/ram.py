@@ -4,7 +4,7 @@ from typing import Any
 
 import cocotb
 
-from gibbs_hw.gateware.ram import BANK_DEPTH
+from gibbs_hw.gateware.lib.ram import BANK_DEPTH
 
 from ..common import reset
 from ..stimulus import random_bits

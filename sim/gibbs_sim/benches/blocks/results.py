@@ -5,7 +5,7 @@ from typing import Any
 import cocotb
 
 from gibbs_hw.frames import BEAT_BITS
-from gibbs_hw.gateware.results import FRAMES
+from gibbs_hw.gateware.host.results import FRAMES
 
 from ..common import integer
 from ..host import watch_offers

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_hw.frames import BEAT_BITS, Opcode, sample_frames
-from gibbs_hw.gateware.intake import SLOTS
+from gibbs_hw.gateware.front_ends.dense.strings import plane_beats
+from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.layouts import Operation
-from gibbs_hw.gateware.ram import ram_latency
-from gibbs_hw.gateware.strings import plane_beats
+from gibbs_hw.gateware.lib.ram import ram_latency
 from gibbs_hw.registers import Error
 from gibbs_hw.spec import ceil_div
 from gibbs_ref import Settings

@@ -7,33 +7,33 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from gibbs_hw import CoreSpec
-from gibbs_hw.gateware.array import Array
-from gibbs_hw.gateware.axi_lite import AxiLitePort
-from gibbs_hw.gateware.buses import AXI_LITE
-from gibbs_hw.gateware.corrector import Judge
 from gibbs_hw.gateware.decision import Decision
-from gibbs_hw.gateware.filter_array import FilterArray
-from gibbs_hw.gateware.filter_loader import FilterLoader
-from gibbs_hw.gateware.fixed import Exp, Ratio, Scale, ratio_steps
-from gibbs_hw.gateware.geometry import Geometry
-from gibbs_hw.gateware.image_buffer import ImageBuffer
-from gibbs_hw.gateware.patterns import Patterns
-from gibbs_hw.gateware.pooling import Pooling
-from gibbs_hw.gateware.popcount import Popcount
-from gibbs_hw.gateware.ram import BANK_DEPTH, Ram
-from gibbs_hw.gateware.register_file import RegisterFile
-from gibbs_hw.gateware.results import Results
-from gibbs_hw.gateware.sample_buffer import SampleBuffer
-from gibbs_hw.gateware.scanner import Scanner
-from gibbs_hw.gateware.sequencer import Sequencer
-from gibbs_hw.gateware.sinh import Sinh
-from gibbs_hw.gateware.snapshots import Snapshots
-from gibbs_hw.gateware.strings import Strings, Xoshiro128Plus
+from gibbs_hw.gateware.front_ends.dense.array import Array
+from gibbs_hw.gateware.front_ends.dense.sample_buffer import SampleBuffer
+from gibbs_hw.gateware.front_ends.dense.sequencer import Sequencer
+from gibbs_hw.gateware.front_ends.dense.strings import Strings, Xoshiro128Plus
+from gibbs_hw.gateware.front_ends.dense.votes import Votes
+from gibbs_hw.gateware.front_ends.image.filter_array import FilterArray
+from gibbs_hw.gateware.front_ends.image.filter_loader import FilterLoader
+from gibbs_hw.gateware.front_ends.image.geometry import Geometry
+from gibbs_hw.gateware.front_ends.image.image_buffer import ImageBuffer
+from gibbs_hw.gateware.front_ends.image.patterns import Patterns
+from gibbs_hw.gateware.front_ends.image.pooling import Pooling
+from gibbs_hw.gateware.front_ends.image.scanner import Scanner
+from gibbs_hw.gateware.front_ends.image.thresholds import Thresholds
+from gibbs_hw.gateware.host.axi_lite import AxiLitePort
+from gibbs_hw.gateware.host.buses import AXI_LITE
+from gibbs_hw.gateware.host.register_file import RegisterFile
+from gibbs_hw.gateware.host.results import Results
+from gibbs_hw.gateware.lib.fixed import Exp, Ratio, Scale, ratio_steps
+from gibbs_hw.gateware.lib.popcount import Popcount
+from gibbs_hw.gateware.lib.ram import BANK_DEPTH, Ram
+from gibbs_hw.gateware.lib.vote_queue import VoteQueue
+from gibbs_hw.gateware.rules.gibbs.weigher import Weigher
+from gibbs_hw.gateware.rules.margin.corrector import Judge
+from gibbs_hw.gateware.rules.margin.sinh import Sinh
+from gibbs_hw.gateware.rules.margin.snapshots import Snapshots
 from gibbs_hw.gateware.tally import Tally
-from gibbs_hw.gateware.thresholds import Thresholds
-from gibbs_hw.gateware.vote_queue import VoteQueue
-from gibbs_hw.gateware.votes import Votes
-from gibbs_hw.gateware.weigher import Weigher
 from gibbs_hw.gateware.weighted_sum import WeightedSum
 
 MIN_PERIOD, DRAIN_CYCLES = 9, 14

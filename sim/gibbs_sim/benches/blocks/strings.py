@@ -6,8 +6,8 @@ from typing import Any
 import cocotb
 
 from gibbs_hw.frames import BEAT_BITS
-from gibbs_hw.gateware.ram import ram_latency
-from gibbs_hw.gateware.strings import plane_beats
+from gibbs_hw.gateware.front_ends.dense.strings import plane_beats
+from gibbs_hw.gateware.lib.ram import ram_latency
 from gibbs_hw.spec import ceil_div
 from gibbs_hw.timing import longest_wait
 from gibbs_ref.strings import STATE_FILL, strings, xoshiro128_plus

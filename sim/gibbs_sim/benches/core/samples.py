@@ -8,7 +8,7 @@ import numpy as np
 from cocotb.triggers import ClockCycles
 
 from gibbs_hw.frames import BEAT_BITS, Opcode
-from gibbs_hw.gateware.results import FRAMES
+from gibbs_hw.gateware.host.results import FRAMES
 from gibbs_hw.registers import WORD_MAX, Register, Status
 from gibbs_ref.spec import UNSEEN_SCORE, WEIGHT_MAX
 from gibbs_ref.strings import sign_matrix

@@ -1,0 +1,1 @@
+"""From a core's sizes to a device: estimates, synthesis and routing."""

@@ -1,0 +1,154 @@
+"""Check sample frames, and hold two samples as the words that the array takes."""
+
+import math
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Shape, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.host.buses import AXI_STREAM
+from gibbs_hw.gateware.layouts import Operation
+from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step
+from gibbs_hw.gateware.lib.ram import Ram, ram_latency
+from gibbs_hw.registers import Error
+from gibbs_hw.spec import CoreSpec
+
+from ..intake import BEAT_INDEX_BITS, SLOTS, check_header, keep_slots, sample_tag
+from .strings import plane_beats
+
+
+def buffer_depth(core: CoreSpec) -> int:
+    return SLOTS << (Shape.cast(index(core.max_words)).width + Shape.cast(index(core.max_planes)).width)
+
+
+class SampleBuffer(wiring.Component):
+    """Takes a frame into one slot while the array reads the other.
+
+    `sample` offers the oldest whole sample. `word` is its word at `fetch`, XORed with s, `latency` cycles later.
+    Taking `sample` frees the slot. A bad frame is never offered, and pulses a bit of `errors`.
+
+    A frame takes a cycle for each beat and each word, and one more. While `hold` is high no frame begins.
+    `probe` makes a sample of all zeros or all ones instead, and needs `hold`.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self.latency = ram_latency(buffer_depth(core))
+        super().__init__(
+            {
+                "frames": In(AXI_STREAM),
+                "hold": In(1),
+                "probe": In(stream.Signature(Operation)),
+                "in_use": In(layouts.in_use(core)),
+                "last_word": In(index(core.max_words)),
+                "beat": Out(index(plane_beats(core))),
+                "s": In(BEAT_BITS),
+                "sample": Out(stream.Signature(sample_tag(core))),
+                "fetch": In(layouts.fetch(core)),
+                "word": Out(core.word_bits),
+                "errors": Out(len(Error)),
+                "idle": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, frames, beat = self._core, self.frames, self.beat
+        m.submodules.words = words = Ram(core.word_bits, buffer_depth(core))
+
+        header = Signal(BEAT_BITS, reset_less=True)
+        tag = Signal(sample_tag(core))
+        probing, plane_received = Signal(), Signal()
+        word, plane = Signal.like(self.fetch.word), Signal.like(self.fetch.plane)
+        slots_taken = Signal(range(SLOTS + 1))
+        # The bits received and not yet stored, less one word.
+        surplus = Signal(range(-core.word_bits, BEAT_BITS))
+        shift_in, store, commit = Signal(), Signal(), Signal()
+        last_beat = named(m, beat == self.in_use.last_feature >> BEAT_INDEX_BITS)
+        last_plane = named(m, plane == self.in_use.last_plane)
+
+        def drop(error: Error, then: str) -> None:
+            m.d.sync += self.errors.eq(error.value)
+            m.next = then
+
+        m.d.sync += self.errors.eq(0)
+        with m.FSM() as fsm:
+            with m.State("HEADER"):
+                has_room = slots_taken != SLOTS
+                m.d.comb += [frames.tready.eq(has_room & ~self.hold), self.probe.ready.eq(has_room)]
+                m.d.sync += [header.eq(frames.tdata), tag.operation.eq(self.probe.payload)]
+                m.d.sync += [probing.eq(self.probe.valid), plane_received.eq(0), surplus.eq(-core.word_bits)]
+                m.d.sync += [beat.eq(0), word.eq(0), plane.eq(0)]
+                with m.If(self.probe.valid & has_room):
+                    m.next = "BODY"
+                with m.Elif(frames.tvalid & frames.tready):
+                    m.next = "CHECK"
+                    with m.If(frames.tlast):
+                        drop(Error.SHORT_FRAME, "HEADER")
+            with m.State("CHECK"):
+                check_header(m, core, header, tag, self.in_use, self.errors)
+            with m.State("BODY"):
+                with m.If(~surplus[-1]):
+                    m.d.comb += store.eq(1)
+                    m.d.sync += [surplus.eq(surplus - core.word_bits), word.eq(word + 1)]
+                    with m.If(word == self.last_word):
+                        m.d.sync += [surplus.eq(-core.word_bits), word.eq(0), plane.eq(plane + 1)]
+                        m.d.sync += plane_received.eq(0)
+                        with m.If(last_plane):
+                            m.d.comb += commit.eq(1)
+                            m.next = "HEADER"
+                with m.Elif(plane_received):
+                    m.d.comb += shift_in.eq(1)
+                with m.Else():
+                    m.d.comb += frames.tready.eq(~probing)
+                    with m.If(frames.tvalid | probing):
+                        m.d.comb += shift_in.eq(1)
+                        m.d.sync += [step(beat, last_beat), plane_received.eq(last_beat)]
+                    with m.If(frames.tvalid & ~probing & (frames.tlast != (last_beat & last_plane))):
+                        with m.If(frames.tlast):
+                            drop(Error.SHORT_FRAME, "HEADER")
+                        with m.Else():
+                            drop(Error.LONG_FRAME, "DISCARD")
+                with m.If(shift_in):
+                    m.d.sync += surplus.eq(surplus + BEAT_BITS)
+            with m.State("DISCARD"):
+                m.d.comb += frames.tready.eq(1)
+                with m.If(frames.tvalid & frames.tlast):
+                    m.next = "HEADER"
+
+        # From here on nothing stalls: the data follows the decisions above at a fixed distance.
+        # Padding becomes the same for every sample, which is all that `Votes` needs to cancel it.
+        last_bit = self.in_use.last_feature & (BEAT_BITS - 1)
+        last_beat_mask = registered(m, Cat(1, (last_bit >= bit for bit in range(1, BEAT_BITS))))
+        ones = tag.operation == Operation.PROBE_ONES
+        received = registered(m, Mux(probing, Mux(ones, -1, 0), frames.tdata)[:BEAT_BITS])
+        masked = Mux(registered(m, last_beat), received & last_beat_mask, received)
+        masked = Mux(registered(m, plane_received), 0, masked)
+        lag = ram_latency(plane_beats(core))
+        signed_beat = delayed(m, masked, lag - 1) ^ self.s
+
+        # A word can start only at multiples of `grain`, so a width that is a multiple of 32 needs no shifter.
+        grain = math.gcd(core.word_bits, BEAT_BITS)
+        grain_bits = (grain - 1).bit_length()
+        recent = Signal(core.word_bits + BEAT_BITS - grain, reset_less=True)
+        with m.If(delayed(m, shift_in, lag)):
+            m.d.sync += recent.eq(Cat(recent, signed_beat)[BEAT_BITS:])
+        aligned, write_lag = recent, lag
+        if grain < BEAT_BITS:
+            grains_below = delayed(m, ~surplus[grain_bits:BEAT_INDEX_BITS], lag)
+            aligned = registered(m, recent.bit_select(grains_below.shift_left(grain_bits), core.word_bits))
+            write_lag += 1
+
+        write_slot, read_slot = keep_slots(m, self.sample, slots_taken, tag, commit, write_lag)
+        m.d.comb += [
+            words.write_enable.eq(delayed(m, store, write_lag)),
+            words.write_address.eq(delayed(m, Cat(word, plane, write_slot), write_lag)),
+            words.write_data.eq(aligned),
+            words.read_address.eq(Cat(self.fetch.word, self.fetch.plane, read_slot)),
+            self.word.eq(words.read_data),
+            self.idle.eq(fsm.ongoing("HEADER") & (slots_taken == 0)),
+        ]
+        return m

@@ -1,0 +1,100 @@
+"""Turn the lanes' sums into dot products, and those into votes."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.layouts import Operation
+from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered
+from gibbs_hw.gateware.lib.ram import Ram, ram_latency
+from gibbs_hw.spec import CoreSpec
+
+from .array import lane_row
+
+
+def votes_latency(core: CoreSpec) -> int:
+    return ram_latency(core.max_rows) + 3
+
+
+class Votes(wiring.Component):
+    """A row of `votes` a cycle, `latency` cycles after its `sums`. Perceptrons not in use never fire.
+
+    R = 2 · carries − unequal is a perceptron's matches, but for a constant that depends on its weights and on the
+    padding. The dot product is matches less mismatches, and a sample's mismatches are its complement's matches. So
+
+        dot = 2 · R − offset, where offset = R(all zeros) + R(all ones).
+
+    The two probe samples measure each perceptron's offset when the core is configured, and give no votes.
+    `dots` shows a row's dot products, before the sign t, in the cycle before its votes.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self.latency = votes_latency(core)
+        super().__init__(
+            {
+                "sums": In(lane_row(core)),
+                "operation": In(Operation),
+                "in_use": In(layouts.in_use(core)),
+                "row": Out(index(core.max_rows)),
+                "signs": In(layouts.sign_row(core)),
+                "dots": Out(data.ArrayLayout(layouts.dot_shape(core), core.votes_per_cycle)),
+                "votes": Out(layouts.vote_row(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, sums = self._core, self.sums
+        dot_shape = layouts.dot_shape(core)
+        m.submodules.offsets = offsets = Ram(data.ArrayLayout(dot_shape, core.votes_per_cycle), core.max_rows)
+
+        place = Signal(layouts.vote_row(core))
+        rows_left = Signal(index(core.rows_per_group))
+        starts_sample = sums.starts_group & sums.first_group
+        ends_sample = named(m, place.row == layouts.row_of(core, self.in_use.last_perceptron))
+        m.d.sync += [place.first.eq(starts_sample), place.label.eq(sums.label)]
+        with m.If(starts_sample):
+            m.d.sync += place.row.eq(0)
+        with m.Elif(place.valid):
+            m.d.sync += place.row.eq(place.row + 1)
+        with m.If(sums.starts_group):
+            m.d.sync += [place.valid.eq(1), rows_left.eq(core.rows_per_group - 1)]
+        with m.Else():
+            m.d.sync += [place.valid.eq(place.valid & (rows_left != 0) & ~ends_sample), rows_left.eq(rows_left - 1)]
+        m.d.comb += [self.row.eq(place.row), offsets.read_address.eq(place.row)]
+
+        def wrapped(value: Any) -> Any:
+            return value[: dot_shape.width].as_signed()
+
+        relative = [delayed(m, wrapped(c.shift_left(1) - sums.unequal), offsets.latency + 1) for c in sums.carries]
+        dots = [
+            registered(m, wrapped(r.shift_left(1) - offset), f"dot{slot}")
+            for slot, (r, offset) in enumerate(zip(relative, offsets.read_data, strict=True))
+        ]
+        at_dots = delayed(m, place, offsets.latency + 1, reset=True)
+        last = delayed(m, ends_sample, offsets.latency + 1)
+
+        second_probe = registered(m, self.operation == Operation.PROBE_ONES)
+        probing = registered(m, second_probe | (self.operation == Operation.PROBE_ZEROS))
+        measured = [wrapped(r + Mux(second_probe, o, 0)) for r, o in zip(relative, offsets.read_data, strict=True)]
+        m.d.comb += [
+            self.dots.eq(Cat(dots)),
+            offsets.write_enable.eq(at_dots.valid & probing),
+            offsets.write_address.eq(at_dots.row),
+            offsets.write_data.eq(registered(m, Cat(measured))),
+        ]
+
+        signs = registered(m, self.signs)
+        fires = Cat(Mux(dot == 0, signs.tie[slot], dot[-1] == signs.t[slot]) for slot, dot in enumerate(dots))
+        in_last_row = registered(m, layouts.last_row_mask(core, self.in_use.last_perceptron))
+        m.d.sync += [
+            self.votes.eq(at_dots),
+            self.votes.valid.eq(at_dots.valid & ~probing),
+            self.votes.last.eq(last),
+            self.votes.fires.eq(Mux(last, fires & in_last_row, fires)),
+        ]
+        return m

@@ -1,0 +1,166 @@
+"""The XNOR-popcount array as a convolutional core has it: a patch a cycle, against each lane's own pattern.
+
+A lane counts the carries of pairs of pixels with the tree of `popcount`. The count of equal pairs joins the same tree:
+
+    total = 2 · carries + the patch's equal pairs = matches + the pattern's equal pairs.
+
+The last term is a constant, which `FilterLoader` adds to the thresholds. A filter fires when the total is high, and its
+opposite when it is low, so one count serves both.
+"""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Shape, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.pipeline import copied, delayed, named, registered
+from gibbs_hw.gateware.lib.popcount import (
+    BANK_LANES,
+    LEVELS_PER_STAGE,
+    Columns,
+    compressed,
+    compression,
+    majority,
+    pair_carries,
+)
+from gibbs_hw.spec import CoreSpec, ceil_div
+
+EQUAL_PAIRS_LATENCY = 3
+_COUNTED_AT_ONCE = 7
+# The bits of a lane's filter that share a copy of `load`, in each bank.
+_LOADED_TOGETHER = 16
+
+
+def pixel_pairs(core: CoreSpec) -> int:
+    return ceil_div(core.word_bits, 2)
+
+
+def lane_filter(core: CoreSpec) -> data.StructLayout:
+    """The filter fires at a total of `high` or more, and its opposite below `low`."""
+    total = range(core.word_bits + pixel_pairs(core) + 2)
+    return data.StructLayout({"pattern": core.word_bits, "high": total, "low": total})
+
+
+def equal_pairs(m: Module, word: Value, filler: int) -> Value:
+    """The pairs of bits that are equal, `EQUAL_PAIRS_LATENCY` cycles later. `filler` completes an odd word."""
+    bits = Cat(word, filler)
+    equal = registered(m, Cat(bits[low] == bits[low + 1] for low in range(0, len(word), 2)))
+    parts = [equal[low : low + _COUNTED_AT_ONCE] for low in range(0, len(equal), _COUNTED_AT_ONCE)]
+    counts = [registered(m, Value.cast(sum(part))[: len(part).bit_length()]) for part in parts]
+    return registered(m, Value.cast(sum(counts))[: len(equal).bit_length()])
+
+
+def filter_tree(core: CoreSpec) -> tuple[int, int]:
+    """The levels and the full adders of one lane's tree."""
+    heights = [1] * pixel_pairs(core).bit_length() + [0]
+    heights[1] += pixel_pairs(core)
+    return compression(heights)
+
+
+def filter_array_latency(core: CoreSpec) -> int:
+    """From a cell's last patch to its first row of fires."""
+    return EQUAL_PAIRS_LATENCY + 1 + ceil_div(filter_tree(core)[0], LEVELS_PER_STAGE) + 4
+
+
+def _added(m: Module, columns: Columns, width: int, lanes: int) -> list[Value]:
+    """The bits of the sum of columns that are at most two high, a cycle later."""
+    zero = Const(0, lanes)
+    bits, carry = [], zero
+    for power in range(width):
+        a, b, *_ = *columns.get(power, []), zero, zero
+        bits.append(registered(m, a ^ b ^ carry))
+        carry = named(m, majority(a, b, carry))
+    return bits
+
+
+def _reaches(m: Module, total: list[Value], bound: list[Value]) -> Value:
+    """Whether each lane's total is at least its bound."""
+    reached = ~Const(0, len(total[0]))
+    for own, other in zip(total, bound, strict=True):
+        reached = named(m, majority(own, ~other, reached))
+    return reached
+
+
+class FilterArray(wiring.Component):
+    """Takes a `patch` a cycle, with its `marks`, and ORs each filter's fires over the cell.
+
+    `latency` cycles after a cell's last patch, `cell` repeats its marks and `fires` gives the first of
+    `rows_per_group` rows, one a cycle. So cells must end that many cycles apart.
+
+    `load` moves each lane's filter to the lane below, and puts `entry` in the top one, `load_latency` cycles later.
+    """
+
+    load_latency = 3
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self.latency = filter_array_latency(core)
+        super().__init__(
+            {
+                "load": In(1),
+                "entry": In(lane_filter(core)),
+                "patch": In(core.word_bits),
+                "marks": In(layouts.cell_marks(core)),
+                "cell": Out(layouts.cell_marks(core)),
+                "fires": Out(core.votes_per_cycle),
+            }
+        )
+
+    def _held_filters(self, m: Module, sizes: list[int]) -> list[list[Value]]:
+        """For each bank, each bit of `lane_filter` in all of the bank's lanes."""
+        load, above = registered(m, self.load), [*delayed(m, self.entry.as_value(), self.load_latency - 1)]
+        banks = []
+        for size in reversed(sizes):
+            held = [Signal(size, name="", reset_less=True) for _ in above]
+            for first in range(0, len(held), _LOADED_TOGETHER):
+                with m.If(copied(m, load)):
+                    for lanes, new in list(zip(held, above, strict=True))[first : first + _LOADED_TOGETHER]:
+                        m.d.sync += lanes.eq(Cat(lanes, new)[1:])
+            banks.append(held)
+            above = [lanes[0] for lanes in held]
+        return banks[::-1]
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, layout = self._core, lane_filter(self._core)
+        sizes = [min(BANK_LANES, core.lanes - first) for first in range(0, core.lanes, BANK_LANES)]
+        banks = self._held_filters(m, sizes)
+
+        # As in `Popcount`, one value holds the same bit of every lane, and each bank has its own copy of the input.
+        patch, equal = delayed(m, self.patch, EQUAL_PAIRS_LATENCY - 1), equal_pairs(m, self.patch, 0)
+        padding = core.word_bits % 2
+        carries = [
+            pair_carries(Cat(copied(m, patch), [0] * padding), held[: core.word_bits] + [~Const(0, size)] * padding)
+            for held, size in zip(banks, sizes, strict=True)
+        ]
+        equals = [copied(m, equal) for _ in sizes]
+        columns: Columns = {
+            power: [Cat(copy[power].replicate(size) for copy, size in zip(equals, sizes, strict=True))]
+            for power in range(len(equal))
+        }
+        columns[1] = columns.get(1, []) + [registered(m, Cat(parts)) for parts in zip(*carries, strict=True)]
+        width = Shape.cast(layout["high"].shape).width
+        total = _added(m, compressed(m, columns, filter_tree(core)[0]), width, core.lanes)
+
+        def bound(name: str) -> list[Value]:
+            return [Cat(held[layout[name].offset + bit] for held in banks) for bit in range(width)]
+
+        fires = registered(m, _reaches(m, total, bound("high"))), registered(m, ~_reaches(m, total, bound("low")))
+
+        early = delayed(m, self.marks, self.latency - 3, reset=True)
+        later = registered(m, early, reset=True)
+        starts_cell, ends_cell = (
+            Cat(copied(m, flag).replicate(size) for size in sizes) for flag in (early.starts_cell, later.ends_cell)
+        )
+        leaving = [Signal(core.lanes, name="", reset_less=True) for _ in fires]
+        for fire, rows in zip(fires, leaving, strict=True):
+            fired = Signal(core.lanes, name="", reset_less=True)
+            m.d.sync += fired.eq(fired & ~starts_cell | fire)
+            m.d.sync += rows.eq(fired & ends_cell | rows.shift_right(core.votes_per_cycle // 2) & ~ends_cell)
+        m.d.comb += [
+            self.cell.eq(delayed(m, later, 2, reset=True)),
+            self.fires.eq(Cat(rows[lane] for lane in range(core.votes_per_cycle // 2) for rows in leaving)),
+        ]
+        return m

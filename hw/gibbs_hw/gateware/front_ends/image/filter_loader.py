@@ -1,0 +1,97 @@
+"""Put a group's patterns and thresholds into the array's lanes."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.pipeline import delayed, index, registered, times
+from gibbs_hw.spec import CoreSpec
+
+from .filter_array import EQUAL_PAIRS_LATENCY, FilterArray, equal_pairs, filter_array_latency, lane_filter
+from .patterns import max_pairs, pair_latency
+from .thresholds import THRESHOLD_PAIR
+
+
+def _to_entry(core: CoreSpec) -> int:
+    return pair_latency(core) + EQUAL_PAIRS_LATENCY + 1
+
+
+def load_cycles(core: CoreSpec) -> int:
+    """From `wants_group` to `has_group`, when the array holds another group."""
+    return 1 + filter_array_latency(core) + core.lanes + _to_entry(core) + FilterArray.load_latency
+
+
+class FilterLoader(wiring.Component):
+    """`has_group` says that the array holds `group`. If it does not, `wants_group` loads it, a lane a cycle.
+
+    The group stays in the array until another is wanted, or until `forget` says that the tables may have changed.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "in_use": In(layouts.in_use(core)),
+                "forget": In(1),
+                "group": In(index(core.max_groups)),
+                "wants_group": In(1),
+                "has_group": Out(1),
+                "pair": Out(index(max_pairs(core))),
+                "pattern": In(core.word_bits),
+                "thresholds": In(THRESHOLD_PAIR),
+                "load": Out(1),
+                "entry": Out(lane_filter(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, patch = self._core, self.in_use.geometry.patch
+        holds_any, held = Signal(), Signal.like(self.group)
+        stages = {
+            # The last patches of the group before must be through.
+            "DRAIN": filter_array_latency(core),
+            "READ": core.lanes,
+            "SETTLE": _to_entry(core) + FilterArray.load_latency,
+        }
+        left = Signal(index(max(stages.values())))
+
+        m.d.comb += self.has_group.eq(holds_any & (held == self.group))
+        m.d.sync += left.eq(left - 1)
+        with m.FSM() as fsm:
+            with m.State("IDLE"):
+                m.d.sync += left.eq(stages["DRAIN"] - 1)
+                with m.If(self.wants_group & ~self.has_group):
+                    m.d.sync += [holds_any.eq(0), held.eq(self.group)]
+                    m.next = "DRAIN"
+            with m.State("DRAIN"):
+                m.d.sync += self.pair.eq(times(held, core.lanes))
+                with m.If(left == 0):
+                    m.d.sync += left.eq(stages["READ"] - 1)
+                    m.next = "READ"
+            with m.State("READ"):
+                # Lanes past the last pair get it again. Their votes are never used.
+                m.d.sync += self.pair.eq(self.pair + (self.pair != max_pairs(core) - 1))
+                with m.If(left == 0):
+                    m.d.sync += left.eq(stages["SETTLE"] - 1)
+                    m.next = "SETTLE"
+            with m.State("SETTLE"), m.If(left == 0):
+                m.d.sync += holds_any.eq(1)
+                m.next = "IDLE"
+        with m.If(self.forget):
+            m.d.sync += holds_any.eq(0)
+
+        # No threshold above the patch's pixels differs from that one: neither is ever passed.
+        pixels = registered(m, (patch * patch)[: core.word_bits.bit_length()])
+        own, opposite = (registered(m, Mux(value > pixels, pixels, value)) for value in self.thresholds)
+        offset = equal_pairs(m, self.pattern, 1)
+        m.d.sync += [
+            self.entry.pattern.eq(delayed(m, self.pattern, EQUAL_PAIRS_LATENCY)),
+            self.entry.high.eq(delayed(m, own + 1, EQUAL_PAIRS_LATENCY - 1) + offset),
+            self.entry.low.eq(delayed(m, pixels - opposite, EQUAL_PAIRS_LATENCY - 1) + offset),
+        ]
+        m.d.comb += self.load.eq(delayed(m, fsm.ongoing("READ"), _to_entry(core), reset=True))
+        return m

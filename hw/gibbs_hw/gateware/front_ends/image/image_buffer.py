@@ -1,0 +1,125 @@
+"""Check image frames, and hold two images so that any patch takes one read."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Shape, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.host.buses import AXI_STREAM
+from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step
+from gibbs_hw.gateware.lib.ram import Ram, ram_latency
+from gibbs_hw.registers import Error
+from gibbs_hw.spec import CoreSpec, ceil_div
+
+from ..intake import BEAT_INDEX_BITS, SLOTS, check_header, keep_slots, sample_tag
+
+WRITE_LAG = 2
+_SHIFT_STAGES = 2
+
+
+def image_depth(core: CoreSpec) -> int:
+    return SLOTS << Shape.cast(index(core.max_side)).width
+
+
+def image_buffer_latency(core: CoreSpec) -> int:
+    return ram_latency(image_depth(core)) + _SHIFT_STAGES
+
+
+def patch_mask(core: CoreSpec, patch: Any) -> Any:
+    """The bits of a word that a smaller patch uses: the last lines, and the first pixels of each."""
+    side = core.max_patch
+    return Cat(patch > max(side - 1 - line, column) for line in range(side) for column in range(side))
+
+
+class ImageBuffer(wiring.Component):
+    """Takes a frame into one slot while the array reads the other, as `SampleBuffer` does.
+
+    A line buffer keeps the last lines to come in, as many as a patch has, and is stored whole after each line.
+    So `patch`, `latency` cycles after its `place`, needs only a shift sideways. Its unused bits are zero.
+    A frame takes a cycle for each beat, and one more. SURVEY frames are bad unless the core is `surveying`.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        self.latency = image_buffer_latency(core)
+        super().__init__(
+            {
+                "frames": In(AXI_STREAM),
+                "hold": In(1),
+                "surveying": In(1),
+                "in_use": In(layouts.in_use(core)),
+                "sample": Out(stream.Signature(sample_tag(core))),
+                "place": In(layouts.patch_place(core)),
+                "patch": Out(core.word_bits),
+                "errors": Out(len(Error)),
+                "idle": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, frames, shape = self._core, self.frames, self.in_use.geometry
+        side, line_beats = core.max_side, ceil_div(core.max_side, BEAT_BITS)
+        m.submodules.strips = strips = Ram(core.max_patch * side, image_depth(core))
+
+        header, tag = Signal(BEAT_BITS, reset_less=True), Signal(sample_tag(core))
+        beat, line = Signal(index(line_beats)), Signal.like(self.place.line)
+        slots_taken, ends_line, commit = Signal(range(SLOTS + 1)), Signal(), Signal()
+        last_beat = named(m, beat == shape.last_column >> BEAT_INDEX_BITS)
+        ends_image = named(m, last_beat & (line == shape.last_line))
+
+        m.d.sync += self.errors.eq(0)
+        with m.FSM() as fsm:
+            with m.State("HEADER"):
+                m.d.comb += frames.tready.eq((slots_taken != SLOTS) & ~self.hold)
+                m.d.sync += [header.eq(frames.tdata), beat.eq(0), line.eq(0)]
+                with m.If(frames.tvalid & frames.tready & frames.tlast):
+                    m.d.sync += self.errors.eq(Error.SHORT_FRAME.value)
+                with m.Elif(frames.tvalid & frames.tready):
+                    m.next = "CHECK"
+            with m.State("CHECK"):
+                check_header(m, core, header, tag, self.in_use, self.errors, surveying=self.surveying)
+            with m.State("BODY"):
+                m.d.comb += frames.tready.eq(1)
+                with m.If(frames.tvalid):
+                    m.d.comb += [ends_line.eq(last_beat), commit.eq(frames.tlast & ends_image)]
+                    m.d.sync += [step(beat, last_beat), line.eq(line + last_beat)]
+                    with m.If(frames.tlast):
+                        m.d.sync += self.errors.eq(Mux(ends_image, 0, Error.SHORT_FRAME.value))
+                        m.next = "HEADER"
+                    with m.Elif(ends_image):
+                        m.d.sync += self.errors.eq(Error.LONG_FRAME.value)
+                        m.next = "DISCARD"
+            with m.State("DISCARD"):
+                m.d.comb += frames.tready.eq(1)
+                with m.If(frames.tvalid & frames.tlast):
+                    m.next = "HEADER"
+
+        # No patch reaches the bits past an image's width, so they need no mask.
+        newest, lines = (Signal(bits, name="", reset_less=True) for bits in (side, len(strips.write_data)))
+        for number in range(line_beats):
+            with m.If(beat == number):
+                m.d.sync += newest[number * BEAT_BITS :][:BEAT_BITS].eq(frames.tdata)
+        with m.If(registered(m, ends_line)):
+            m.d.sync += lines.eq(Cat(lines[side:], newest))
+        write_slot, read_slot = keep_slots(m, self.sample, slots_taken, tag, commit, WRITE_LAG)
+
+        column = delayed(m, self.place.column, strips.latency)
+        fine = len(column) // 2
+        fine_shift, kept = registered(m, column[:fine]) if fine else 0, core.max_patch + (1 << fine) - 1
+        shifted = []
+        for number in range(core.max_patch):
+            near = registered(m, (strips.read_data.word_select(number, side) >> column[fine:].shift_left(fine))[:kept])
+            shifted.append((near >> fine_shift)[: core.max_patch])
+        m.d.comb += [
+            strips.write_enable.eq(delayed(m, ends_line, WRITE_LAG)),
+            strips.write_address.eq(delayed(m, Cat(line, write_slot), WRITE_LAG)),
+            strips.write_data.eq(lines),
+            strips.read_address.eq(Cat(self.place.line, read_slot)),
+            self.patch.eq(registered(m, Cat(shifted) & registered(m, patch_mask(core, shape.patch)))),
+            self.idle.eq(fsm.ongoing("HEADER") & (slots_taken == 0)),
+        ]
+        return m

@@ -1,0 +1,58 @@
+"""What the sample buffer and the image buffer share: the check of a frame's header, and two slots with their tags."""
+
+from typing import Any
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import data
+from amaranth.lib.fifo import SyncFIFOBuffered
+
+from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode
+from gibbs_hw.registers import Error
+from gibbs_hw.spec import CoreSpec
+
+from .. import layouts
+from ..layouts import Operation
+from ..lib.pipeline import at_most, delayed
+
+SLOTS = 2
+BEAT_INDEX_BITS = (BEAT_BITS - 1).bit_length()
+
+
+def sample_tag(core: CoreSpec) -> data.StructLayout:
+    return data.StructLayout({"operation": Operation, "label": layouts.class_shape(core)})
+
+
+def check_header(
+    m: Module, core: CoreSpec, header: Signal, tag: Any, in_use: Any, errors: Signal, *, surveying: Any = 0
+) -> None:
+    """A state of the caller's machine. It fills `tag` and goes on to BODY, or reports an error and goes to DISCARD."""
+    opcode, label = header[:LABEL_SHIFT], header[LABEL_SHIFT:]
+    label_bits = len(tag.label)
+    relearns = layouts.margin_in_use(core, in_use) & (opcode == Opcode.RELEARN)
+    known = (opcode != 0) & at_most(opcode, Opcode.VOTES.value) | relearns | surveying & (opcode == Opcode.SURVEY)
+    unknown_class = label[label_bits:].any() | (label[:label_bits] > in_use.last_class)
+    m.d.sync += [tag.operation.as_value().eq(opcode), tag.label.eq(label)]
+    m.next = "DISCARD"
+    with m.If(~known):
+        m.d.sync += errors.eq(Error.BAD_OPCODE.value)
+    with m.Elif(((opcode == Opcode.LEARN) | relearns) & unknown_class):
+        m.d.sync += errors.eq(Error.BAD_LABEL.value)
+    with m.Else():
+        m.next = "BODY"
+
+
+def keep_slots(m: Module, sample: Any, taken: Signal, tag: Any, commit: Value, lag: int) -> tuple[Signal, Signal]:
+    """Offer `tag` on `sample`, `lag` cycles after `commit`, and count the slots `taken`. Those to write and to read."""
+    # One place more than needed: at a depth of 2 its addresses have no bits, which Verilog cannot say.
+    m.submodules.tags = tags = SyncFIFOBuffered(width=tag.shape().size, depth=SLOTS + 1)
+    write_slot, read_slot = Signal(), Signal()
+    freed = sample.valid & sample.ready
+    m.d.sync += [write_slot.eq(write_slot ^ commit), read_slot.eq(read_slot ^ freed), taken.eq(taken + commit - freed)]
+    m.d.comb += [
+        tags.w_en.eq(delayed(m, commit, lag, reset=True)),
+        tags.w_data.eq(delayed(m, tag, lag)),
+        tags.r_en.eq(sample.ready),
+        sample.valid.eq(tags.r_rdy),
+        sample.payload.eq(tags.r_data),
+    ]
+    return write_slot, read_slot

@@ -1,0 +1,1 @@
+"""What the host sees: the buses, the registers and the results."""

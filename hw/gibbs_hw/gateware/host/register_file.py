@@ -1,0 +1,194 @@
+"""The registers, decoded from the table in `registers`."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw import registers
+from gibbs_hw.registers import DATA_BITS, Access, Acknowledge, Command, Error, Interrupt, Register, Status
+from gibbs_hw.spec import CoreSpec
+from gibbs_ref import Settings
+from gibbs_ref.spec import TALLY_BITS
+
+from .. import layouts
+from ..lib.pipeline import at_most, named, registered, step
+from .axi_lite import REGISTER_ACCESS
+from .mailbox import MAILBOX_ACCESS
+
+COMMAND_STREAM = stream.Signature(range(max(Command) + 1))
+BYTE_ADDRESS_BITS = 2
+_STATE_FLAGS = ("count", "weight", "snapshots", "threshold")
+
+
+def settings_layout(core: CoreSpec) -> data.StructLayout:
+    """The settings as the host last wrote them."""
+    limits = registers.write_limits(core)
+    settings = registers.setting_values(core, registers.reset_settings(core))
+    return data.StructLayout({register.name.lower(): range(limits[register][1] + 1) for register in settings})
+
+
+def state_access(core: CoreSpec) -> wiring.Signature:
+    """A read or write of a tally, or of what a flag names. The request stays steady from `start` to `done`."""
+    request = {
+        **{"start": 1, "writes": 1, "value": TALLY_BITS},
+        **dict.fromkeys(_STATE_FLAGS, 1),
+        **{"label": layouts.class_shape(core), "perceptron": layouts.perceptron_shape(core)},
+    }
+    reply = {"done": 1, "refused": 1, "reply": signed(TALLY_BITS + 1) if core.margin_rule else TALLY_BITS}
+    return wiring.Signature({k: Out(v) for k, v in request.items()} | {k: In(v) for k, v in reply.items()})
+
+
+class RegisterFile(wiring.Component):
+    """Answers each `access` within a few cycles, whatever the rest of the core is doing.
+
+    It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
+    while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
+    After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`. `was_reset` is high
+    until the host acknowledges it. `configures` clears SCRATCH, but a write in the same cycle wins.
+    """
+
+    def __init__(self, core: CoreSpec, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
+        self._core, self._wake_with, self._has_mailbox = core, wake_with or registers.reset_settings(core), mailbox
+        with_mailbox = {"mailbox": Out(MAILBOX_ACCESS), "result_waits": In(1), "irq": Out(1), "configures": In(1)}
+        super().__init__(
+            {
+                "access": In(REGISTER_ACCESS),
+                "settings": Out(settings_layout(core)),
+                "weighing_changed": Out(1),
+                "command": Out(COMMAND_STREAM),
+                "state": Out(state_access(core)),
+                "in_use": In(layouts.in_use(core)),
+                "status": In(len(Status)),
+                "was_reset": Out(1, init=1),
+                "errors": In(len(Error)),
+                "learned": In(1),
+                "predicted": In(1),
+                "corrected": In(1),
+                **(with_mailbox if mailbox else {}),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, access, state, in_use = self._core, self.access, self.state, self.in_use
+        present = registers.present(core, mailbox=self._has_mailbox)
+        limits = registers.write_limits(core, mailbox=self._has_mailbox)
+        settings = registers.setting_values(core, self._wake_with)
+        resets = settings | {Register.INTERRUPTS: sum(Interrupt)}
+
+        def counter(register: Register, counts: Any) -> Signal:
+            value = Signal(DATA_BITS, name=register.name.lower())
+            with m.If(registered(m, counts, reset=True)):
+                m.d.sync += value.eq(value + 1)
+            return value
+
+        stored = {
+            register: Signal(
+                range(max(limits[register][1] + 1, 2)), name=register.name.lower(), init=resets.get(register, 0)
+            )
+            for register in present
+            if register.access == Access.READ_WRITE
+        }
+        label, perceptron = stored[Register.CURSOR_CLASS], stored[Register.CURSOR_PERCEPTRON]
+        errors, waiting = (
+            Signal(len(Error), name="sticky_errors"),
+            Signal(self.command.payload.shape(), init=Command.CONFIGURE),
+        )
+        readable = {
+            **{register: Const(value) for register, value in registers.constant_values(core).items()},
+            **stored,
+            Register.STATUS: self.status,
+            Register.ERRORS: errors,
+            Register.LEARNED: counter(Register.LEARNED, self.learned),
+            Register.PREDICTED: counter(Register.PREDICTED, self.predicted),
+            Register.CYCLES: counter(Register.CYCLES, (self.status & (Status.BUSY | Status.RESULT).value).any()),
+        }
+        # What must hold, beside the limits, for a read and for a write of a register.
+        may_read: dict[Register, Any] = {}
+        may_write: dict[Register, Any] = {Register.COMMAND: ~self.command.valid}
+        if core.margin_rule:
+            readable[Register.CORRECTED] = counter(Register.CORRECTED, self.corrected)
+            may_write[Register.WEIGHT] = ~in_use.margin_rule
+        if core.convolutional:
+            is_filter = registered(m, perceptron <= in_use.geometry.last_filter)
+            may_read[Register.THRESHOLD] = may_write[Register.THRESHOLD] = is_filter
+        if self._has_mailbox:
+            readable[Register.RECEIVE] = self.mailbox.beat
+            may_read[Register.RECEIVE] = self.mailbox.received
+            may_write[Register.SEND] = may_write[Register.SEND_LAST] = self.mailbox.open & ~self.mailbox.sending
+            may_write[Register.MAILBOX] = (self.status & Status.RESULT.value) == 0
+
+        # First cycle: which register, and whether the value suits it.
+        word_address = access.address[BYTE_ADDRESS_BITS:]
+        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in present}
+        suits = {
+            register: registered(m, at_most(access.value, high) & (~at_most(access.value, low - 1) if low else 1))
+            for register, (low, high) in limits.items()
+        }
+        cursor_in_use = registered(m, (label <= in_use.last_class) & (perceptron <= in_use.last_perceptron))
+
+        # Second cycle: whether the access is allowed.
+        is_state = named(m, Cat(chosen[r] for r in present if r.access == Access.STATE).any())
+        writable = access.whole & Cat(chosen[r] & suits[r] & may_write.get(r, 1) for r in limits).any()
+        is_readable = Cat(chosen[r] & may_read.get(r, 1) for r in present).any()
+        allowed = registered(m, Mux(access.writes, writable, is_readable) & (cursor_in_use | ~is_state))
+        acts = registered(m, registered(m, access.start, reset=True), "acts", reset=True)
+
+        # Third cycle: do it.
+        written = {r: named(m, acts & allowed & access.writes & chosen[r]) for r in limits}
+        if self._has_mailbox:
+            with m.If(self.configures):
+                m.d.sync += stored[Register.SCRATCH].eq(0)
+        for register, value in stored.items():
+            with m.If(written[register]):
+                m.d.sync += value.eq(access.value)
+        with m.If(written[Register.COMMAND]):
+            m.d.sync += waiting.eq(access.value)
+        with m.Elif(self.command.ready):
+            m.d.sync += waiting.eq(0)
+
+        reply: Any = Mux(is_state & state.done & ~state.refused, state.reply, 0)
+        for register, value in readable.items():
+            reply |= Mux(chosen[register], value, 0)
+        m.d.sync += [
+            state.start.eq(acts & allowed & is_state),
+            access.done.eq((acts & ~(allowed & is_state)) | state.done),
+            access.refused.eq(~allowed | (state.done & state.refused)),
+            access.reply.eq(reply),
+            self.weighing_changed.eq(written[Register.BETA] | written[Register.BALANCED]),
+        ]
+        with m.If(state.done & ~state.refused & ~state.count & ~state.snapshots):
+            last_perceptron = perceptron == in_use.last_perceptron
+            m.d.sync += step(perceptron, last_perceptron)
+            with m.If(last_perceptron):
+                m.d.sync += step(label, label == in_use.last_class)
+
+        cleared = Mux(written[Register.ERRORS], access.value[: len(errors)], 0)
+        m.d.sync += errors.eq(
+            errors & ~cleared | self.errors | Mux(access.done & access.refused, Error.REFUSED.value, 0)
+        )
+        with m.If(written[Register.ERRORS] & (access.value & Acknowledge.RESET.value).any()):
+            m.d.sync += self.was_reset.eq(0)
+        m.d.comb += [self.settings[register.name.lower()].eq(stored[register]) for register in settings]
+        m.d.comb += [
+            self.command.valid.eq(waiting != 0),
+            self.command.payload.eq(waiting),
+            state.writes.eq(access.writes),
+            *(getattr(state, flag).eq(chosen.get(Register[flag.upper()], 0)) for flag in _STATE_FLAGS),
+            state.value.eq(access.value),
+            state.label.eq(label),
+            state.perceptron.eq(perceptron),
+        ]
+        if self._has_mailbox:
+            causes = {Interrupt.RESULT: self.result_waits, Interrupt.ERROR: errors.any()}
+            m.d.sync += self.irq.eq((Cat(causes[cause] for cause in Interrupt) & stored[Register.INTERRUPTS]).any())
+            m.d.comb += [
+                self.mailbox.open.eq(stored[Register.MAILBOX]),
+                self.mailbox.send.eq(registered(m, written[Register.SEND], reset=True)),
+                self.mailbox.send_last.eq(registered(m, written[Register.SEND_LAST], reset=True)),
+                self.mailbox.value.eq(access.value),
+                self.mailbox.take.eq(registered(m, acts & allowed & chosen[Register.RECEIVE], reset=True)),
+            ]
+        return m

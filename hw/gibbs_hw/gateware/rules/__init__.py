@@ -1,0 +1,1 @@
+"""From the tallies to the weights."""

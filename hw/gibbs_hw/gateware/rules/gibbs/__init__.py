@@ -1,0 +1,1 @@
+"""The blocks that make Gibbs weights."""

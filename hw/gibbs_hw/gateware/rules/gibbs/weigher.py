@@ -1,0 +1,146 @@
+"""The steps that make weights, and all that a decision needs beside them, from tallies and β."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.decision import norm_write
+from gibbs_hw.gateware.lib.fixed import DENOMINATOR_BITS, Ratio
+from gibbs_hw.gateware.lib.pipeline import index, named, registered, step
+from gibbs_hw.gateware.tally import TALLY_REPLY, TallyAction, tally_request
+from gibbs_hw.spec import CoreSpec
+from gibbs_ref import spec
+
+from .serial_weights import SerialWeights, weighs_serially
+from .weights import Weights, class_facts
+
+
+class Weigher(wiring.Component):
+    """`start` begins, and `done` pulses when predictions may use the result.
+
+    It finds the classes that have samples, divides for each 1 / count and the gain, runs `Weights`, and then
+    sums and inverts each class's Z. With `keep_weights`, the weights stay as the host wrote them.
+    The margin rule needs only the first step, and after it `newly_seen` adds a bit for each class that learns.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "start": In(1),
+                "keep_weights": In(1),
+                "beta": In(spec.BETA_BITS),
+                "balanced": In(1),
+                "in_use": In(layouts.in_use(core)),
+                "done": Out(1),
+                **({"newly_seen": In(core.max_classes)} if core.margin_rule else {}),
+                "request": Out(tally_request(core)),
+                "reply": In(TALLY_REPLY),
+                "write": Out(layouts.weight_write(core)),
+                "votes": Out(layouts.vote_row(core)),
+                "sums": In(layouts.class_sum(core)),
+                "norm": Out(norm_write(core)),
+                "facts": Out(class_facts(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, facts, reply = self._core, self.facts, self.reply
+        m.submodules.ratio = ratio = Ratio()
+        m.submodules.weights = weights = SerialWeights(core) if weighs_serially(core) else Weights(core)
+
+        label, row = Signal(layouts.class_shape(core)), Signal(index(core.max_rows))
+        last_class = named(m, label == core.max_classes - 1)
+        last_row = named(m, row == layouts.row_of(core, self.in_use.last_perceptron))
+        keep_weights, seen_classes = Signal(), Signal(range(core.max_classes + 1))
+        denominator = Signal(DENOMINATOR_BITS)
+        divide, divide_beta, read_count = Signal(), Signal(), Signal()
+        has_samples = registered(m, reply.count != 0)
+        weights_stored = registered(m, weights.done, reset=True)
+
+        def next_class(again: str, then: str) -> None:
+            m.d.sync += step(label, last_class)
+            m.next = again
+            with m.If(last_class):
+                m.next = then
+
+        m.d.sync += [divide.eq(0), divide_beta.eq(0), self.done.eq(0), self.votes.eq(0)]
+        margin_rule = layouts.margin_in_use(core, self.in_use)
+        if core.margin_rule:
+            m.d.sync += facts.seen.eq(facts.seen | self.newly_seen)
+        with m.FSM():
+            with m.State("IDLE"), m.If(self.start):
+                m.d.sync += [keep_weights.eq(self.keep_weights), seen_classes.eq(0), denominator.eq(0)]
+                m.d.sync += facts.paper_rule.eq((self.in_use.last_class == 1) & ~self.balanced)
+                m.next = "ASK_SEEN"
+            with m.State("ASK_SEEN"):
+                m.d.comb += read_count.eq(1)
+                m.next = "ADD_COUNT"
+            with m.State("ADD_COUNT"), m.If(reply.valid):
+                # The paper's rule divides by this total, and the others replace it.
+                m.d.sync += denominator.eq(denominator + reply.count)
+                m.next = "NOTE_SEEN"
+            with m.State("NOTE_SEEN"):
+                m.d.sync += [facts.seen.eq(Cat(facts.seen[1:], has_samples))]
+                m.d.sync += seen_classes.eq(seen_classes + has_samples)
+                next_class("ASK_SEEN", "ASK_COUNT")
+                with m.If(last_class & margin_rule):
+                    m.d.sync += self.done.eq(1)
+                    m.next = "IDLE"
+            with m.State("ASK_COUNT"):
+                m.d.comb += read_count.eq(1)
+                m.next = "TAKE_COUNT"
+            with m.State("TAKE_COUNT"), m.If(reply.valid):
+                m.d.sync += [denominator.eq(Mux(facts.paper_rule, denominator, reply.count)), divide.eq(1)]
+                m.next = "INVERT_COUNT"
+            with m.State("INVERT_COUNT"), m.If(ratio.done):
+                m.d.comb += weights.store_reciprocal.eq(1)
+                next_class("ASK_COUNT", "ASK_GAIN")
+            with m.State("ASK_GAIN"):
+                rivals = Mux(seen_classes > 1, seen_classes - 1, 1)
+                m.d.sync += [denominator.eq(Mux(facts.paper_rule, 1, 2 * rivals)), divide.eq(1), divide_beta.eq(1)]
+                m.next = "GAIN"
+            with m.State("GAIN"), m.If(ratio.done):
+                m.d.comb += weights.start.eq(~keep_weights)
+                m.next = "WEIGHTS"
+            with m.State("WEIGHTS"), m.If(weights_stored | keep_weights):
+                m.next = "ALL_FIRE"
+            with m.State("ALL_FIRE"):
+                in_last_row = layouts.last_row_mask(core, self.in_use.last_perceptron)
+                m.d.sync += [self.votes.valid.eq(1), self.votes.last.eq(last_row), self.votes.row.eq(row)]
+                m.d.sync += [self.votes.fires.eq(Mux(last_row, in_last_row, -1)), step(row, last_row)]
+                with m.If(last_row):
+                    m.next = "TAKE_Z"
+            with m.State("TAKE_Z"), m.If(self.sums.valid & (self.sums.label == label)):
+                m.d.sync += [denominator.eq(self.sums.total), divide.eq(1)]
+                m.next = "INVERT_Z"
+            with m.State("INVERT_Z"), m.If(ratio.done):
+                m.d.comb += self.norm.valid.eq(1)
+                m.next = "SETTLE"
+            with m.State("SETTLE"), m.If(~self.sums.valid):
+                m.d.sync += self.done.eq(last_class)
+                next_class("ALL_FIRE", "IDLE")
+
+        m.d.comb += self.request.eq(weights.request)
+        with m.If(read_count):
+            m.d.comb += [self.request.action.eq(TallyAction.READ), self.request.label.eq(label)]
+        m.d.comb += [
+            ratio.start.eq(divide),
+            ratio.numerator.eq(Mux(divide_beta, self.beta, 1)),
+            ratio.denominator.eq(denominator),
+            weights.label.eq(label),
+            weights.factor.eq(ratio.quotient),
+            weights.multiple.eq(Mux(facts.paper_rule, 2, seen_classes)),
+            weights.facts.eq(facts),
+            weights.in_use.eq(self.in_use),
+            weights.reply.eq(reply),
+            self.write.eq(weights.write),
+            self.norm.label.eq(label),
+            self.norm.z.eq(denominator),
+            self.norm.reciprocal.eq(ratio.quotient),
+        ]
+        return m

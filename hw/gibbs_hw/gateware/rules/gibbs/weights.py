@@ -1,0 +1,132 @@
+"""The pipeline that turns tallies into weights."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.fixed import RATIO, Exp, Scale, multiply, ratio_steps
+from gibbs_hw.gateware.lib.pipeline import delayed, registered, step
+from gibbs_hw.gateware.lib.ram import Ram
+from gibbs_hw.gateware.tally import TALLY_REPLY, TallyAction, reply_latency, tally_request
+from gibbs_hw.spec import CoreSpec
+from gibbs_ref import spec
+
+
+def class_facts(core: CoreSpec) -> data.StructLayout:
+    """What the counts and BALANCED say about the classes. `seen` has a bit for each class with samples."""
+    return data.StructLayout({"paper_rule": 1, "seen": core.max_classes})
+
+
+class Weights(wiring.Component):
+    """`start` makes two passes over the tallies, one tally a cycle, and `done` pulses after the last `write`.
+
+    The first pass finds each class's lowest energy, and the second writes exp(−gain · (energy − lowest)).
+    Beforehand, `store_reciprocal` must have taken 1 / count as the `factor` of each `label`. During the passes
+    `factor` is the gain, and `multiple` is the number of classes that the energy compares.
+
+    Each perceptron takes `max_classes` cycles, in use or not. So a class's values come round at a fixed distance,
+    and wait in plain delay lines.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "store_reciprocal": In(1),
+                "label": In(layouts.class_shape(core)),
+                "factor": In(RATIO),
+                "multiple": In(range(core.max_classes + 1)),
+                "facts": In(class_facts(core)),
+                "in_use": In(layouts.in_use(core)),
+                "start": In(1),
+                "request": Out(tally_request(core)),
+                "reply": In(TALLY_REPLY),
+                "write": Out(layouts.weight_write(core)),
+                "done": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, classes = self._core, self._core.max_classes
+        rate_bits = spec.RATE_FRACTION_BITS + 1
+        energy_bits = rate_bits + (classes - 1).bit_length()
+        m.submodules.reciprocals = reciprocals = Ram(RATIO, classes)
+        m.submodules.rate = rate = Scale(
+            spec.TALLY_BITS,
+            rate_bits,
+            steps=ratio_steps((1, 1), (1, 2 * spec.TALLY_MAX)),
+            extra_fraction_bits=spec.RATE_FRACTION_BITS,
+        )
+        m.submodules.gain = exponent = Scale(
+            energy_bits + 1,
+            spec.EXPONENT_BITS,
+            steps=ratio_steps(((1 << spec.BETA_BITS) - 1, 1), (1, 2 * (classes - 1))),
+            extra_fraction_bits=spec.EXPONENT_EXTRA_BITS,
+            saturate=True,
+        )
+        m.submodules.exp = exp = Exp()
+
+        def walk(name: str, moves: Signal) -> tuple[Signal, Signal, Any]:
+            """Counters through every class of every perceptron, and whether this is the last step."""
+            label = Signal(layouts.class_shape(core), name=f"{name}_label")
+            perceptron = Signal(layouts.perceptron_shape(core), name=f"{name}_perceptron")
+            last_class, last_perceptron = label == classes - 1, perceptron == self.in_use.last_perceptron
+            with m.If(moves):
+                m.d.sync += step(label, last_class)
+                with m.If(last_class):
+                    m.d.sync += step(perceptron, last_perceptron)
+            return label, perceptron, moves & last_class & last_perceptron
+
+        reading, second_pass = Signal(), Signal()
+        label, perceptron, ends_pass = walk("read", reading)
+        with m.If(self.start):
+            m.d.sync += reading.eq(1)
+        with m.If(ends_pass):
+            m.d.sync += [second_pass.eq(~second_pass), reading.eq(~second_pass)]
+        with m.If(reading):
+            m.d.comb += [
+                self.request.action.eq(TallyAction.READ),
+                self.request.label.eq(label),
+                self.request.row.eq(layouts.row_of(core, perceptron)),
+                self.request.slots.eq(layouts.slot_mask(core, perceptron)),
+            ]
+        m.d.comb += [
+            reciprocals.write_enable.eq(self.store_reciprocal),
+            reciprocals.write_address.eq(self.label),
+            reciprocals.write_data.eq(self.factor),
+            reciprocals.read_address.eq(delayed(m, label, reply_latency(core) - reciprocals.latency)),
+            rate.value.eq(self.reply.tally),
+            rate.factor.eq(reciprocals.read_data),
+        ]
+        to_rate = reply_latency(core) + rate.latency
+
+        # The sum of a perceptron's rates is whole `classes` cycles after its first rate.
+        first_class = delayed(m, label == 0, to_rate)
+        running_sum, rate_sum = (Signal(energy_bits, name=n, reset_less=True) for n in ("running_sum", "rate_sum"))
+        m.d.sync += running_sum.eq(Mux(first_class, 0, running_sum) + rate.result)
+        with m.If(delayed(m, label == classes - 1, to_rate + 1)):
+            m.d.sync += rate_sum.eq(running_sum)
+        own = multiply(m, delayed(m, rate.result, classes - 1), registered(m, self.multiple))[:energy_bits]
+        difference = registered(m, rate_sum - own)
+        mirrored = registered(m, delayed(m, first_class, classes + 1) & self.facts.paper_rule)
+        energy = registered(m, Mux(mirrored, -difference, difference)[: energy_bits + 1].as_signed(), "energy")
+        to_energy = to_rate + classes + 3
+
+        lowest = Signal(signed(energy_bits + 1), reset_less=True)
+        lowest_so_far = delayed(m, lowest, classes - 2)
+        excess = registered(m, energy - lowest_so_far, "excess")
+        first_perceptron = delayed(m, (perceptron == 0) & ~second_pass, to_energy + 1)
+        m.d.sync += lowest.eq(Mux(first_perceptron | excess[-1], registered(m, energy), registered(m, lowest_so_far)))
+
+        m.d.comb += [exponent.value.eq(excess), exponent.factor.eq(self.factor), exp.exponent.eq(exponent.result)]
+        writing = delayed(m, second_pass, to_energy + 1 + exponent.latency + exp.latency, reset=True)
+        label, perceptron, ends_pass = walk("write", writing)
+        m.d.sync += [self.write.eq(0), self.done.eq(ends_pass)]
+        with m.If(writing):
+            m.d.sync += [self.write.valid.eq(1), self.write.label.eq(label), self.write.perceptron.eq(perceptron)]
+            m.d.sync += self.write.weight.eq(Mux(self.facts.seen.bit_select(label, 1), exp.result, 0))
+        return m

@@ -1,0 +1,142 @@
+"""The margin rule: score each sample, and correct the counters if it is hard."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.pipeline import delayed, registered, timer
+from gibbs_hw.gateware.lib.vote_queue import VoteQueue
+from gibbs_hw.gateware.tally import TallyAction, change_latency, tally_request
+from gibbs_hw.spec import CoreSpec
+from gibbs_ref.spec import LEAD_SHIFT, MARGIN_BITS
+
+from .sinh import Sinh
+
+# Enough waiting samples that a run of hard ones seldom stops the array.
+SAMPLES = 8
+
+
+def correction_latency(core: CoreSpec) -> int:
+    """Cycles from a request that changes a row of counters until its weights may be read."""
+    return change_latency(core) + Sinh.latency + 3
+
+
+class Judge(wiring.Component):
+    """Takes each class's sum. `latency` cycles after the last, `done` pulses with `label`'s `rival`, and `hard`."""
+
+    latency = 4
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "in_use": In(layouts.in_use(core)),
+                "margin": In(MARGIN_BITS),
+                "label": In(layouts.class_shape(core)),
+                "sums": In(layouts.class_sum(core)),
+                "done": Out(1),
+                "hard": Out(1),
+                "rival": Out(layouts.class_shape(core)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        sums = self.sums
+        total, label = registered(m, sums.total), registered(m, sums.label)
+        is_own = registered(m, sums.valid & (sums.label == self.label))
+        is_rival = registered(m, sums.valid & (sums.label != self.label) & (sums.label <= self.in_use.last_class))
+        first_rival = registered(m, sums.label == (self.label == 0))
+        own, best = (Signal(total.shape(), name=name, reset_less=True) for name in ("own", "best"))
+        with m.If(is_own):
+            m.d.sync += own.eq(total)
+        with m.If(is_rival & (first_rival | (total > best))):
+            m.d.sync += [best.eq(total), self.rival.eq(label)]
+
+        product = registered(m, registered(m, self.margin) * registered(m, self.in_use.last_perceptron + 1))
+        m.d.sync += self.hard.eq(registered(m, own - best, "lead") <= registered(m, product[LEAD_SHIFT:], "hard_lead"))
+        last_class = sums.valid & (sums.label == self._core.max_classes - 1)
+        m.d.comb += self.done.eq(delayed(m, last_class, self.latency, reset=True))
+        return m
+
+
+class Corrector(wiring.Component):
+    """Queues samples' `votes`, and takes them strictly one at a time, so each sees every correction before it.
+
+    It plays a sample through the weighted sum, on `scored`. If the sample is hard, it plays it twice more, as
+    `request`s that raise its class's counters and lower the rival's, and then waits for the new weights.
+    With `counting`, each sample raises its class's count and marks it in `newly_seen`.
+    `scored` and `request` are all zeros when they ask for nothing. `reserve`, `has_room` and `busy` are the queue's.
+    """
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "in_use": In(layouts.in_use(core)),
+                "margin": In(MARGIN_BITS),
+                "counting": In(1),
+                "reserve": In(1),
+                "has_room": Out(1),
+                "busy": Out(1),
+                "votes": In(layouts.vote_row(core)),
+                "scored": Out(layouts.vote_row(core)),
+                "sums": In(layouts.class_sum(core)),
+                "request": Out(tally_request(core)),
+                "newly_seen": Out(core.max_classes),
+                "corrected": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        core, request = self._core, self.request
+        m.submodules.queue = queue = VoteQueue(core, SAMPLES)
+        m.submodules.judge = judge = Judge(core)
+        restart_settling, settled = timer(m, "settling", queue.read_latency + 1 + correction_latency(core))
+
+        m.d.sync += self.corrected.eq(0)
+        with m.FSM() as fsm:
+            with m.State("IDLE"), m.If(queue.has_sample & settled):
+                m.d.comb += queue.play.eq(1)
+                m.next = "SCORE"
+            with m.State("SCORE"), m.If(judge.done):
+                m.d.comb += [queue.play.eq(judge.hard), queue.drop.eq(~judge.hard)]
+                m.d.sync += self.corrected.eq(judge.hard)
+                m.next = "IDLE"
+                with m.If(judge.hard):
+                    m.next = "RAISE"
+            with m.State("RAISE"), m.If(queue.ending):
+                m.d.comb += queue.play.eq(1)
+                m.next = "LOWER"
+            with m.State("LOWER"), m.If(queue.ending):
+                m.d.comb += [queue.drop.eq(1), restart_settling.eq(1)]
+                m.next = "IDLE"
+
+        row = queue.played
+        scores, raises, lowers = (delayed(m, fsm.ongoing(s), queue.read_latency) for s in ("SCORE", "RAISE", "LOWER"))
+        counts = scores & row.first & self.counting
+        m.d.sync += [self.scored.eq(Mux(scores, row, 0)), request.eq(0)]
+        m.d.sync += self.newly_seen.eq(Cat(counts & (row.label == label) for label in range(core.max_classes)))
+        with m.If(counts):
+            m.d.sync += [request.action.eq(TallyAction.COUNT), request.label.eq(row.label), request.with_count.eq(1)]
+        with m.If(row.valid & (raises | lowers)):
+            m.d.sync += request.action.eq(Mux(raises, TallyAction.RAISE, TallyAction.LOWER))
+            m.d.sync += [request.label.eq(Mux(raises, row.label, judge.rival)), request.row.eq(row.row)]
+            m.d.sync += request.slots.eq(row.fires)
+
+        m.d.comb += [
+            queue.in_use.eq(self.in_use),
+            queue.votes.eq(self.votes),
+            queue.reserve.eq(self.reserve),
+            self.has_room.eq(queue.has_room),
+            self.busy.eq(registered(m, queue.busy | ~settled, reset=True)),
+            judge.in_use.eq(self.in_use),
+            judge.margin.eq(self.margin),
+            judge.label.eq(registered(m, queue.label)),
+            judge.sums.eq(self.sums),
+        ]
+        return m

@@ -1,0 +1,89 @@
+"""The margin rule's weights: the hardware of `gibbs_ref.fixed.sinh`, and a copy of its table for each vote of a row."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.fixed import Exp
+from gibbs_hw.gateware.lib.pipeline import copied, delayed, registered
+from gibbs_hw.gateware.lib.ram import memory
+from gibbs_hw.gateware.tally import COUNTER
+from gibbs_hw.spec import CoreSpec
+from gibbs_ref import fixed, spec
+
+ENTRIES = spec.COUNTER_MAX + 1
+# From this β on, even the first exponent is at its limit.
+_BETA_BITS = spec.EXPONENT_BITS + fixed.HALF_STEP_SHIFT
+
+
+def _capped(value: Value, width: int) -> Value:
+    return Mux(value[width:].any(), (1 << width) - 1, value[:width])
+
+
+class Sinh(wiring.Component):
+    """Turns a row of `counters` into `weights`, `latency` cycles later.
+
+    `start` fills the table for `beta`, an entry every two cycles: the exp unit gives its rising and falling terms
+    in turn. `done` pulses when it is full.
+    """
+
+    latency = 3
+
+    def __init__(self, core: CoreSpec) -> None:
+        self._core = core
+        super().__init__(
+            {
+                "start": In(1),
+                "beta": In(spec.BETA_BITS),
+                "done": Out(1),
+                "counters": In(layouts.row_write(core, COUNTER)),
+                "weights": Out(layouts.row_write(core, layouts.weight_shape(core))),
+            }
+        )
+
+    def _entries(self, m: Module) -> tuple[Value, Value, Value]:
+        """The table's write enable, address and data."""
+        m.submodules.exp = exp = Exp()
+        beta, filling = registered(m, _capped(self.beta, _BETA_BITS)), Signal()
+        term = Signal(range(2 * ENTRIES))
+        middle = Signal(_BETA_BITS + len(term), reset_less=True)
+        m.d.sync += [filling.eq(self.start | filling & ~term.all()), term.eq(term + filling)]
+        with m.If(~filling):
+            m.d.sync += middle.eq(beta)
+        with m.Elif(term[0]):
+            m.d.sync += middle.eq(middle + beta.shift_left(1))
+        x = registered(m, _capped(middle[fixed.HALF_STEP_SHIFT :], spec.EXPONENT_BITS))
+        rising, falls = fixed.RISE_OFFSET - x, registered(m, term[0])
+        m.d.comb += exp.exponent.eq(registered(m, Mux(falls, x, Mux(rising[-1], 0, rising))[: spec.EXPONENT_BITS]))
+
+        # An entry is stored before its own terms are added.
+        arriving, arrived = delayed(m, filling, 2 + exp.latency, reset=True), Signal.like(term)
+        total = Signal(range(ENTRIES * (spec.WEIGHT_MAX + 1) << (fixed.RISE_BITS + 1)), reset_less=True)
+        added = Mux(arrived[0], exp.result, exp.result.shift_left(fixed.RISE_BITS))
+        m.d.sync += [
+            total.eq(Mux(arriving, total + added, 1 << (fixed.COSH_SHIFT - 1))),
+            arrived.eq(arrived + arriving),
+        ]
+        m.d.comb += self.done.eq(delayed(m, arrived.all(), 2, reset=True))
+        entry = arriving & ~arrived[0], arrived[1:], _capped(total[fixed.COSH_SHIFT :], spec.WEIGHT_BITS)
+        return tuple(registered(m, part) for part in entry)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        entry, weights = self._entries(m), []
+        for slot, counter in enumerate(self.counters.values):
+            # A table takes few LUTs, and `small` has no RAM block to spare for each.
+            table = m.submodules[f"table{slot}"] = memory(spec.WEIGHT_BITS, ENTRIES, prefer_block=False)
+            write, read = table.write_port(), table.read_port()
+            m.d.comb += Cat(write.en, write.addr, write.data).eq(copied(m, Cat(entry)))
+            m.d.comb += read.addr.eq(registered(m, abs(counter)[: len(read.addr)]))
+            weights.append(registered(m, Mux(delayed(m, counter[-1], 2), -read.data, read.data)))
+        m.d.comb += [self.weights.values[slot].eq(weight) for slot, weight in enumerate(weights)]
+        m.d.comb += [
+            self.weights[name].eq(delayed(m, self.counters[name], self.latency, reset=name == "valid"))
+            for name in ("valid", "label", "row")
+        ]
+        return m
