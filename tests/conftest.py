@@ -3,12 +3,18 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 # The same examples on every run, and no deadline, since simulators share the processor.
 settings.register_profile("gibbs", derandomize=True, deadline=None, database=None)
 settings.load_profile("gibbs")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture(scope="session")

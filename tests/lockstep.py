@@ -5,8 +5,8 @@ from operator import methodcaller
 import numpy as np
 from numpy.testing import assert_array_equal
 
+from benches.stimulus import BETAS, MARGIN_BETAS, extreme_samples, random_samples, random_tallies
 from gibbs_ref import ReferenceEngine, Tallies
-from gibbs_sim.benches.stimulus import BETAS, MARGIN_BETAS, extreme_samples, random_samples, random_tallies
 
 
 def loaded_reference(settings, tallies=None):

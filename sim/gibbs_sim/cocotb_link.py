@@ -23,7 +23,7 @@ class CocotbLink(Link):
         self._pipe, far_end = Pipe()
         with far_end:
             pipe = far_end.fileno()
-            self._bench = Bench(verilog, "gibbs_sim.benches.serve", {"pipe": pipe}, seed=seed, pass_fds=(pipe,))
+            self._bench = Bench(verilog, "gibbs_sim.in_cocotb.serve", {"pipe": pipe}, seed=seed, pass_fds=(pipe,))
 
     def read(self, address: int, count: int = 1) -> NDArray[np.uint32]:
         return self._call("read", address, count)

@@ -30,7 +30,7 @@ def _failing_bench(core, verilog):
     for bench, tests in BENCHES[core].items():
         parameters = {"core": asdict(NAMED[core].design.core)}
         try:
-            run_bench(verilog, f"gibbs_sim.benches.core.{bench}", parameters, seed=1, tests=tests)
+            run_bench(verilog, f"benches.core.{bench}", parameters, seed=1, tests=tests)
         except BenchError as error:
             _, failed, names = str(error).partition(":\n")[0].partition("failed in ")
             if not failed:

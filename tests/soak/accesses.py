@@ -1,5 +1,6 @@
 """Random register accesses that must leave the frames alone, whatever the core is doing."""
 
+from benches.stimulus import between
 from gibbs_hw.registers import (
     ADDRESS_BITS,
     DATA_BITS,
@@ -12,7 +13,6 @@ from gibbs_hw.registers import (
     setting_values,
     write_limits,
 )
-from gibbs_sim.benches.stimulus import between
 
 from .expectation import require_equal
 from .host import ALL_STROBES

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benches.stimulus import BETAS, MARGIN_BETAS, MARGINS, between, random_samples, random_settings, random_tallies
 from gibbs_hw import CoreSpec, GibbsCore
 from gibbs_hw.export import DEFAULT_NAME, core_verilog
 from gibbs_hw.registers import reset_settings
@@ -14,15 +15,6 @@ from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec
 from gibbs_ref.encoders.encoder import fit_encoder
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_PATCH
 from gibbs_ref.labels import Labels
-from gibbs_sim.benches.stimulus import (
-    BETAS,
-    MARGIN_BETAS,
-    MARGINS,
-    between,
-    random_samples,
-    random_settings,
-    random_tallies,
-)
 
 CONVOLUTIONAL_EVERY = 4
 # With many votes a cycle, as in the presets. Left to chance, few such cores would pass the bounds below.

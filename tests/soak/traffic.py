@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from benches.stimulus import between, extreme_samples, random_samples
 from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode, sample_frames
 from gibbs_hw.registers import WORD_MAX, Error
 from gibbs_ref.strings import strings
-from gibbs_sim.benches.stimulus import between, extreme_samples, random_samples
 
 from .host import framed
 

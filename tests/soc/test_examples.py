@@ -77,3 +77,12 @@ def test_the_litex_system_holds_gpio0_high_on_old_and_new_boards(sensor_folder, 
     places = (tmp_path / "build/gateware/system.lpf").read_text()
     assert re.findall(r'COMP "esp32_gpio0\[\d\]" SITE "(\w+)"', places) == ["L2", "F1"]
     assert "assign esp32_gpio0 = 2'd3;" in (tmp_path / "build/gateware/system.v").read_text()
+
+
+def test_the_cocotb_example_exits_1_on_a_faulty_core(sensor_folder, tmp_path):
+    need_programs("iverilog")
+    verilog, wire = (sensor_folder / "gibbs_core.v").read_text(), ".s_axis__tdata(s_axis_tdata"
+    assert verilog.count(wire) == 1
+    # Every sample is learned as class 0.
+    (tmp_path / "gibbs_core.v").write_text(verilog.replace(wire, f"{wire} & ~32'h10000"))
+    assert "TESTS=1 PASS=0 FAIL=1" in python(EXAMPLES / "in_cocotb.py", tmp_path, cwd=tmp_path, status=1)

@@ -1,5 +1,6 @@
 """Steps that reset the core."""
 
+from benches.stimulus import between
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import (
     Command,
@@ -7,7 +8,6 @@ from gibbs_hw.registers import (
     Status,
     last_command,
 )
-from gibbs_sim.benches.stimulus import between
 
 from ..draws import scattered
 from ..expectation import require_equal

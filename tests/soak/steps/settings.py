@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import permutations
 
+from benches.stimulus import between
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import (
     Command,
@@ -12,7 +13,6 @@ from gibbs_hw.registers import (
 )
 from gibbs_ref import Convolution, InputError
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
-from gibbs_sim.benches.stimulus import between
 
 from ..draws import any_settings, random_beta, random_margin, random_thresholds, scattered
 from ..host import Channel

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from benches.stimulus import between
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import (
     WORD_MAX,
@@ -12,7 +13,6 @@ from gibbs_hw.registers import (
     Register,
 )
 from gibbs_ref import spec
-from gibbs_sim.benches.stimulus import between
 
 from ..draws import any_tallies, close_tallies, random_weights
 from ..expectation import require_equal

@@ -1,5 +1,6 @@
 """Steps that send frames and commands, and hold back or time the results."""
 
+from benches.stimulus import between
 from gibbs_hw.frames import Opcode
 from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.host.results import FRAMES
@@ -12,7 +13,6 @@ from gibbs_hw.registers import (
     last_command,
 )
 from gibbs_hw.timing import cycles_per_sample
-from gibbs_sim.benches.stimulus import between
 
 from ..draws import scattered
 from ..expectation import MismatchError, require_equal

@@ -1,1 +1,0 @@
-"""cocotb benches. Each runs inside a simulator, through `cocotb_run`."""

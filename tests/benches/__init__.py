@@ -1,0 +1,1 @@
+"""The cocotb benches of single blocks and of whole cores, and what they share."""

@@ -1,0 +1,22 @@
+"""The exported Verilog in stricter tools than the simulator."""
+
+import re
+
+from gibbs_hw.export import core_verilog
+from gibbs_sim.verilator import find_verilator
+from small_cores import EVERY_CORE, verilog_of
+from soc.tools import need_programs, run
+
+
+def test_a_dense_and_a_convolutional_export_compile_together_as_verilog_2005(tmp_path):
+    """Both have one lane and one plane, and the dense one has one perceptron."""
+    need_programs("iverilog")
+    exports = {"first.v": verilog_of("stamps"), "second.v": core_verilog(EVERY_CORE["single"], "gibbs")}
+    for file, verilog in exports.items():
+        assert not re.search(r"\[-1:0\]|\b0'[hbd]|\{ *\}", verilog)
+        (tmp_path / file).write_text(verilog)
+    (tmp_path / "both.v").write_text("module both; gibbs_core a(); gibbs b(); endmodule\n")
+    assert run("iverilog", "-g2005", "-o", "both", "both.v", *exports, cwd=tmp_path) == ""
+    strict = ["--lint-only", "--default-language", "1364-2005", "-Wno-lint", "-Wno-style", "-Werror-MODDUP"]
+    finished = find_verilator().run(*strict, "both.v", *exports, cwd=tmp_path)
+    assert finished.returncode == 0, finished.stderr

@@ -1,0 +1,98 @@
+"""What `gibbs plan` says of cycles and memories is held to the design. `make bench` shows its LUTs beside synthesis."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benches.stimulus import random_settings
+from gibbs_hw import PRESETS, Driver
+from gibbs_hw.flow.devices import BOARDS, DEVICES
+from gibbs_hw.flow.estimate import memories
+from gibbs_hw.flow.plan import plan, plan_for_rate
+from gibbs_hw.frames import Opcode
+from gibbs_hw.registers import Register
+from gibbs_hw.timing import cycles_per_sample
+from gibbs_ref import Settings, Tallies
+from gibbs_sim.harness import HarnessLink
+from small_cores import EVERY_CORE, verilog_of
+
+MNIST = Settings(features=784, perceptrons=1024, classes=10)
+
+
+def steady_cycles(chip, opcode, classes=1):
+    """The difference of two batches leaves out filling the pipeline, and one before them loading the filters."""
+    spent = []
+    for count in (2, 16, 32):
+        samples = np.zeros((count, chip.settings.features), dtype=np.uint8)
+        chip.cycles.clear()
+        chip.learn(samples, np.arange(count) % classes) if opcode == Opcode.LEARN else chip.predict(samples)
+        spent.append(chip.cycles[opcode])
+    return (spent[2] - spent[1]) / 16
+
+
+@pytest.mark.parametrize("name", ["single", "odd", "even", "wide", "pictures", "stamps"])
+def test_cycles_are_those_of_the_simulated_core(name):
+    rng = np.random.default_rng(0)
+    with Driver(HarnessLink(verilog_of(name))) as chip:
+        for _ in range(25):
+            settings = random_settings(chip.core, rng)
+            chip.configure(settings)
+            for opcode in (Opcode.LEARN, Opcode.PREDICT):
+                planned = cycles_per_sample(chip.core, settings, predicting=opcode == Opcode.PREDICT)
+                assert steady_cycles(chip, opcode) == planned, (settings, opcode)
+
+
+@pytest.mark.parametrize("name", ["odd", "even", "wide", "pictures"])
+@pytest.mark.parametrize("hard_share", [0, 1])
+def test_the_margin_rules_cycles_are_those_of_the_simulated_core(name, hard_share):
+    rng = np.random.default_rng(0)
+    with Driver(HarnessLink(verilog_of(name))) as chip:
+        for _ in range(10):
+            settings = replace(random_settings(chip.core, rng, "margin"), margin=255 * hard_share, beta=0)
+            chip.configure(settings)
+            if settings.convolution:
+                chip.write_thresholds(np.zeros(settings.filters, dtype=int))
+            # Either class 0 leads by more than no margin, or two classes take turns and neither ever leads.
+            counters = np.zeros((settings.classes, settings.perceptrons), dtype=int)
+            counters[0] = 1 - hard_share
+            chip.write_tallies(Tallies.of_counters(counters, 0 * counters, np.ones(settings.classes), 0))
+            if not chip.votes(np.zeros((1, settings.features), dtype=int)).any():
+                continue
+            planned = cycles_per_sample(chip.core, settings, predicting=False, hard_share=hard_share)
+            assert steady_cycles(chip, Opcode.LEARN, classes=1 + hard_share) == planned, settings
+        assert chip.samples[Opcode.LEARN] and bool(chip.link.read(Register.CORRECTED.address)[0]) == hard_share
+
+
+@pytest.mark.parametrize("name", ["single", "odd", "deep", "pictures"])
+def test_memories_are_those_of_the_verilog(name):
+    declared = re.findall(r"reg \[(\d+):0\] (?:bank\d+|\\?table\d*|queue) +\[(\d+):0\];", verilog_of(name))
+    sizes = [(int(top_bit) + 1, int(last) + 1) for top_bit, last in declared]
+    assert sorted(sizes) == sorted((memory.width, memory.depth) for memory in memories(EVERY_CORE[name]))
+
+
+@pytest.mark.parametrize("rate", [10, 3000, 40_000, 250_000, 700_000])
+def test_a_rate_is_reached_with_no_lanes_to_spare(rate):
+    chosen = plan_for_rate(PRESETS["dense"], MNIST, None, rate)
+    assert chosen.problem is None
+    assert chosen.samples_per_second >= rate
+    core = chosen.core
+    for lanes in range(core.votes_per_cycle, core.lanes, core.votes_per_cycle):
+        assert plan(replace(core, lanes=lanes), MNIST, None).samples_per_second < rate
+    least_bits = MNIST.features * MNIST.planes * MNIST.perceptrons * rate / 100e6
+    # A very small array needs more RAM for its windows than the device has.
+    assert core.xnor_bits_per_cycle <= max(1.25 * least_bits, 256)
+
+
+def test_sizes_that_are_given_stay():
+    chosen = plan_for_rate(PRESETS["dense"], MNIST, DEVICES["ecp5-85f"], 50_000, word_bits=37)
+    assert (chosen.core.word_bits, chosen.problem) == (37, None)
+
+
+def test_a_rate_out_of_reach_gives_the_fastest_core_that_fits():
+    board = BOARDS["ulx3s-85f"]
+    best = plan_for_rate(PRESETS["dense"], MNIST, board, 1e9)
+    assert best.problem == "no core of this capacity reaches 1,000,000,000 samples a second"
+    assert best.used.within(board.device.capacity)
+    assert best.samples_per_second >= plan(PRESETS["dense"], MNIST, board).samples_per_second
