@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-yosys lint bench soak mutate coverage fuzz install clean
+.PHONY: demo test test-all test-yosys lint bench soak mutate coverage fuzz install clean
 
 demo: install
 	$(BIN)/gibbs demo
 
 test: install
-	$(PYTEST) -m "not yosys"
+	$(PYTEST) -m "not slow and not yosys"
+
+test-all: test
+	$(PYTEST) -m "slow or yosys"
 
 # The proofs, and the tests that synthesise. They first fetch or compile their tools.
 test-yosys: install
