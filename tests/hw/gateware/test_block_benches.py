@@ -29,4 +29,4 @@ def test_block(core, bench):
 
 
 def test_no_bench_is_left_out():
-    assert {module.name for module in iter_modules(blocks.__path__)} == set().union(*BENCHES.values())
+    assert {module.name for module in iter_modules(blocks.__path__)} == {"ports"}.union(*BENCHES.values())

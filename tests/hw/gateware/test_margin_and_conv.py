@@ -114,9 +114,9 @@ def test_the_largest_scores_keep_their_sign():
         ("gibbs", "relearn", [[[0]], [0]], "relearning needs the margin rule"),
         ("margin", "halve", [], "halving needs the gibbs rule"),
         ("margin", "write_weights", [[[0], [0]]], "writing weights needs the gibbs rule"),
-        ("margin", "calibrate", [[[0]]], "only convolutional perceptrons have thresholds"),
-        ("margin", "read_thresholds", [], "only convolutional perceptrons have thresholds"),
-        ("margin", "write_thresholds", [[0]], "only convolutional perceptrons have thresholds"),
+        ("margin", "calibrate", [[[0]]], "dense perceptrons are in use, and have no thresholds"),
+        ("margin", "read_thresholds", [], "dense perceptrons are in use, and have no thresholds"),
+        ("margin", "write_thresholds", [[0]], "dense perceptrons are in use, and have no thresholds"),
     ],
 )
 def test_chip_and_reference_refuse_alike(rule, call, arguments, message):
