@@ -33,6 +33,7 @@ def test_compare_encodes_each_sample_once(gibbs, monkeypatch, rule):
     assert sum(seen) == 60 + 60 + 16  # and once more, the few whose votes are read
 
 
+@pytest.mark.slow
 def test_compare_under_cocotb(gibbs):
     facts = gibbs("compare", "gaussian:9,30", "--limit=30", "--engine=cocotb", *core_options("odd"), "--json").facts
     assert facts["mismatches"] == 0 and "best_single_accuracy" in facts

@@ -106,6 +106,7 @@ def test_labels_that_look_like_formulas_are_written_as_text(gibbs, tmp_path):
         assert [row[0] for row in rows[1::10]] == [f"'{formula}" for formula in formulas] + harmless
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["verilator", "cocotb"])
 def test_a_chip_learns_and_predicts_as_the_reference_does(gibbs, tmp_path, engine):
     core, data = core_options("odd"), "gaussian:20,40"

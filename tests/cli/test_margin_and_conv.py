@@ -45,6 +45,7 @@ def test_fit_predict_and_profile_on_the_chip(gibbs, options):
     assert gibbs("plan", "--model", "m.npz", "--json").facts["rule"] == fitted["rule"]
 
 
+@pytest.mark.slow
 def test_waves_of_a_convolutional_core(gibbs, tmp_path):
     np.savez(tmp_path / "x.npz", X=np.random.default_rng(0).random((12, 5, 4)), y=np.arange(12) % 2)
     assert gibbs("compare", "x.npz", "--epochs=1", "--waves=w.vcd", *core_options("stamps")).status == 0

@@ -153,6 +153,7 @@ def test_the_command_and_the_classifier_have_the_same_defaults_on_arrays(gibbs):
     assert Path("command.npz").read_bytes() == Path("classifier.npz").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [["--preset", "tiny"], ["--board", "icebreaker"]])
 def test_synth_takes_its_own_folder_again(gibbs, monkeypatch, target):
     for module in (synth, bitstream):

@@ -39,6 +39,7 @@ def test_the_command_and_the_classifier_share_their_models(gibbs, trees, rule):
     assert GibbsClassifier.load("m.npz").score(x[200:], y[200:]) == fitted["accuracy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "settings"), [([], {"encoder": "planes"}), (["--rule=margin"], {"rule": "margin"})]
 )

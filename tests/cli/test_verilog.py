@@ -43,6 +43,7 @@ def test_only_force_replaces_files_written_by_hand(gibbs):
     assert gibbs(*command, "--force").status == 0 and "module top(" in mine[0].read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [
@@ -93,6 +94,7 @@ def test_a_model_that_the_core_cannot_hold(gibbs, command, arguments, cause):
     assert (outcome.status, cause in outcome.err, Path("core").exists()) == (2, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "source"), [(["--lanes", 1, "--word-bits", 2], "design.v"), (["--board", "icebreaker"], "board.v")]
 )

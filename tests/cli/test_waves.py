@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from gibbs_cli.outputs import TRACE
 from gibbs_ref import Learner, Samples, new_model
@@ -27,6 +28,7 @@ def cycles_of(text):
     return cycles
 
 
+@pytest.mark.slow
 def test_the_trace_holds_the_right_votes_and_result(gibbs, tmp_path):
     rng = np.random.default_rng(0)
     samples = Samples.checked(rng.normal(size=(30, 9)), np.arange(30) % 3)

@@ -10,6 +10,8 @@ import pytest
 
 import gibbs_ref
 
+pytestmark = pytest.mark.slow
+
 PROBE = """
 from ..spec import COUNTER_MAX
 from .compiler import kernel

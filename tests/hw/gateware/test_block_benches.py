@@ -16,6 +16,12 @@ SIZED = ("strings", "sample_buffer", "sequencer", "array", "tally", "weigher", "
 SAME_ON_EVERY_CORE = ("ram", "fixed")
 CONVOLUTIONAL = ("filters", "images")
 BENCHES = {"odd": (*SIZED, "margin"), "single": SIZED + SAME_ON_EVERY_CORE, "pictures": CONVOLUTIONAL}
+# `make test` takes every bench once.
+RUNS = [
+    pytest.param(core, bench, marks=pytest.mark.slow if core == "single" and bench in SIZED else [])
+    for core, names in BENCHES.items()
+    for bench in names
+]
 
 
 @cache
@@ -23,7 +29,7 @@ def blocks_of(core):
     return to_verilog(SideBySide(EVERY_CORE[core]), "blocks")
 
 
-@pytest.mark.parametrize(("core", "bench"), [(core, bench) for core, names in BENCHES.items() for bench in names])
+@pytest.mark.parametrize(("core", "bench"), RUNS)
 def test_block(core, bench):
     assert run_bench(blocks_of(core), f"benches.blocks.{bench}", {"core": asdict(EVERY_CORE[core])}, seed=1)
 

@@ -42,6 +42,7 @@ def plants(rows=200, seed=0):
     return frame, pd.Series(np.where(frame.height + 2 * (frame.soil == "clay") > 1, "oak", "pine"), name="tree")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMED_SETS)
 def test_the_margin_rule_is_within_2_5_points_of_the_better_rival(name):
     x, y = NAMED_SETS[name]()
@@ -240,6 +241,7 @@ def test_every_engine_is_closed_even_after_an_error():
     assert events == [256, "closed"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("engine", "rule"), [("verilator", "margin"), ("cocotb", "gibbs")])
 def test_a_chip_gives_the_same_scores_and_can_be_pickled(engine, rule, monkeypatch):
     opened = []

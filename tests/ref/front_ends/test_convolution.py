@@ -102,6 +102,7 @@ def mnist(mnist_folder):
     return data.train.take(slice(1500)), data.test.take(slice(1000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [lambda x: x, lambda x: 255 - x, lambda x: x / 255e3 - 7, lambda x: x[:, :, 3:25, None]],

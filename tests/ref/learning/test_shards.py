@@ -129,6 +129,7 @@ def test_any_number_of_jobs_warns_once_of_filters_that_can_never_fire(jobs, capl
     assert caplog.text.count("No filter of") == 1
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_of_two_workers_equals_one_fit(tmp_path):
     def open_engine(settings):
         (tmp_path / "jobs" / str(os.getpid())).touch()

@@ -51,6 +51,7 @@ def is_drawn(path):
     return (np.ptp(pixels, axis=2) > 0.3).sum() > 500  # coloured, so more than axes and text
 
 
+@pytest.mark.slow
 def test_without_mnist_it_draws_the_rest_and_says_how_to_go_on(gibbs, tmp_path):
     status, out, err = gibbs("paper", "-o", "out", "--json", *SMALL)
     facts, report = json.loads(out), (tmp_path / "out/report.md").read_text(encoding="utf-8")

@@ -6,6 +6,8 @@ import pytest
 
 from gibbs_ref.paper import Study, reproduce
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def by_dimension():
