@@ -25,7 +25,11 @@ def starting_with(name: str, start: str) -> Kind:
 
 
 def containing(name: str, *marks: str) -> Kind:
-    return Kind(name, lambda path: all(mark.encode() in _first_bytes(path, _MOST_SEARCHED_BYTES) for mark in marks))
+    def includes(path: Path) -> bool:
+        content = _first_bytes(path, _MOST_SEARCHED_BYTES)
+        return all(mark.encode() in content for mark in marks)
+
+    return Kind(name, includes)
 
 
 MODEL = Kind("a model", is_model_file)

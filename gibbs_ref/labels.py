@@ -38,8 +38,12 @@ def _gist(text: str) -> str:
     return "".join(pieces) or text
 
 
+def _by_spelling(labels: Iterable[Label]) -> dict[str, Label]:
+    return {spell(label): label for label in labels for spell in (str, _key)}
+
+
 def _by_gist(labels: Iterable[Label]) -> dict[str, Label]:
-    return {_gist(spell(label)): label for label in labels for spell in (str, _key)}
+    return {_gist(text): label for text, label in _by_spelling(labels).items()}
 
 
 def _ambiguity(label: Label, known: Label) -> str:
@@ -131,12 +135,12 @@ class Labels:
 
 def same_labels(typed: Iterable[Label], labels: Iterable[Label]) -> bool:
     """Whether labels as a user typed them are just these."""
-    spellings = {spell(label): label for label in labels for spell in (str, _key)}
+    spellings = _by_spelling(labels)
     return {spellings.get(_key(label)) for label in typed} == set(spellings.values())
 
 
 def _chosen(found: list[Label], positive: Iterable[Label]) -> tuple[Label, ...]:
-    spellings = {spell(label): label for label in found for spell in (str, _key)}
+    spellings = _by_spelling(found)
     chosen = set()
     for wanted in [positive] if isinstance(positive, Label) else positive:
         if _key(wanted) not in spellings:
