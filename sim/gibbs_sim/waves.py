@@ -1,5 +1,5 @@
 # amaranth: UnusedElaboratable=no
-"""A short trace of a few samples, with one well-named signal for each step. docs/waves.md walks through it."""
+"""A short trace of a few samples, with one well-named signal for each step. docs/simulation.md explains it."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,9 @@
-"""The proofs about a whole core: what each asserts, takes from an earlier one, and cuts. See docs/proofs.md."""
+"""The proofs about a whole core: what each asserts, takes from an earlier one, and cuts.
+
+Each is a k-induction by ABC over its assertions and the invariants that they need. The number of results is one
+assertion from end to end. Their order and length follow from the checkers `ports`, `intake`, `pipeline` and `queue` in
+a row: each starts at the signals where the one before it ends. docs/test-plan.md has the summary and the limits.
+"""
 
 import re
 from dataclasses import dataclass

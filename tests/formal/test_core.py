@@ -1,4 +1,15 @@
-"""The whole core keeps the bus rules and loses no result, and the proofs of that notice when it does not."""
+"""The whole core keeps the bus rules and loses no result, and the proofs of that notice when it does not.
+
+A failure names the unproved assertions, and a folder with `proof.sby`, the sources and the logs. A counterexample is
+`proof/engine_0/trace.vcd` there; `--basetemp build/proofs` keeps the folders where you can find them.
+
+UNKNOWN means that the induction did not close. Either the core is wrong, or an invariant in `core/` no longer describes
+it, or a longer pipeline needs a greater depth in `core_proofs.py`. One false invariant takes all that lean on it along.
+`core_proofs.tour` looks for a real counterexample to any of them.
+
+The core boots for over 100 cycles, which is deeper than an unguided search gets. So `tour/host.sv` drives the inputs
+for the covers and the planted faults. It uses only the gibbs rule. On `long_results`, `yosys-witness` crashes on it.
+"""
 
 import pytest
 
