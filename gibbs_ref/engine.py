@@ -14,20 +14,23 @@ from .spec import COUNTER_BITS, TALLY_MAX, Settings
 
 @dataclass(frozen=True, eq=False)
 class Tallies:
-    """All that an engine has learned."""
+    """All that an engine has learned.
+
+    Parameters
+    ----------
+    fires : for each class and perceptron, the samples of that class that made it fire. Under the margin rule, the same
+        24 bits hold `counters` and `sums`.
+    counts : the samples of each class.
+    snapshots : under the margin rule, how many snapshots of the counters are in `sums`.
+    """
 
     fires: NDArray[np.int64]
-    """For each class and perceptron, the samples of that class that made it fire.
-
-    Under the margin rule, the same 24 bits hold `counters` and `sums`.
-    """
     counts: NDArray[np.int64]
-    """The samples of each class."""
     snapshots: int = 0
-    """Under the margin rule, how many snapshots of the counters are in `sums`."""
 
     @classmethod
     def of_counters(cls, counters: NDArray[Any], sums: NDArray[Any], counts: NDArray[Any], snapshots: int) -> Self:
+        """The margin rule's tallies: `counters` packed with their `sums` over `snapshots`, and the class `counts`."""
         words = sums.astype(np.int64) << COUNTER_BITS | counters.astype(np.uint8)
         return cls(words & TALLY_MAX, counts.astype(np.int64), snapshots)
 
@@ -41,19 +44,27 @@ class Tallies:
 
     @classmethod
     def zeros(cls, settings: Settings) -> Self:
+        """The tallies of an engine with these `settings` that has learned nothing."""
         fires = np.zeros((settings.classes, settings.perceptrons), dtype=np.int64)
         return cls(fires, np.zeros(settings.classes, dtype=np.int64))
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
+    """An engine's answer for a batch of samples.
+
+    Parameters
+    ----------
+    classes : the winning class of each sample.
+    scores : a row for each sample and a column for each class.
+    """
+
     classes: NDArray[np.int64]
-    """The winning class of each sample."""
     scores: NDArray[Any]
-    """A row for each sample and a column for each class."""
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """One prediction with the samples of all the `parts`, in order."""
         return cls(np.concatenate([p.classes for p in parts]), np.concatenate([p.scores for p in parts]))
 
 
@@ -75,10 +86,16 @@ class Engine(ABC):
 
     @abstractmethod
     def configure(self, settings: Settings) -> None:
-        """Make the perceptrons, and forget everything learned."""
+        """Make the perceptrons that `settings` describe, and forget everything learned."""
 
     def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
-        """Change how tallies become weights. The tallies stay."""
+        """Change how tallies become weights. The tallies stay.
+
+        Parameters
+        ----------
+        beta : how sharply the weights favour the better perceptrons.
+        balanced : whether two classes weigh equally, whatever their counts. None leaves that as it is.
+        """
         balanced = self.settings.balanced if balanced is None else balanced
         self._settings = replace(self.settings, beta=beta, balanced=balanced)
 
@@ -87,28 +104,36 @@ class Engine(ABC):
         """Count the samples. At a full class, raise `TallyOverflowError` and learn no more until `halve`.
 
         The margin rule takes them in the order given, and never stops: a full class's count stays as it is.
+
+        Parameters
+        ----------
+        samples : a row of codes for each sample.
+        classes : the class of each, counting from 0.
         """
 
     @abstractmethod
-    def predict(self, samples: ArrayLike) -> Prediction: ...
+    def predict(self, samples: ArrayLike) -> Prediction:
+        """The scores and winning class of each row of `samples`."""
 
     @abstractmethod
     def votes(self, samples: ArrayLike) -> NDArray[np.bool_]:
-        """Whether each perceptron (column) fires on each sample (row)."""
+        """Whether each perceptron (column) fires on each of the `samples` (row)."""
 
     @abstractmethod
     def halve(self) -> None:
         """Under the gibbs rule, halve all tallies, rounding up."""
 
     @abstractmethod
-    def read_tallies(self) -> Tallies: ...
+    def read_tallies(self) -> Tallies:
+        """All that has been learned."""
 
     def read_counts(self) -> NDArray[np.int64]:
         """The samples learned of each class."""
         return self.read_tallies().counts
 
     @abstractmethod
-    def write_tallies(self, tallies: Tallies) -> None: ...
+    def write_tallies(self, tallies: Tallies) -> None:
+        """Replace all that has been learned with `tallies`, which must fit the settings."""
 
     @abstractmethod
     def read_weights(self) -> NDArray[Any]:
@@ -116,7 +141,7 @@ class Engine(ABC):
 
     @abstractmethod
     def write_weights(self, weights: ArrayLike) -> None:
-        """Under the gibbs rule, use these weights until the tallies or β next change."""
+        """Under the gibbs rule, use `weights`, shaped as `read_weights` gives them, until the tallies or β change."""
 
     def close(self) -> None:  # noqa: B027 - most engines hold nothing
         """Release the simulator or port, if there is one."""
@@ -133,7 +158,13 @@ class BitExactEngine(Engine):
 
     @abstractmethod
     def relearn(self, samples: ArrayLike, classes: ArrayLike) -> None:
-        """Under the margin rule, `learn` samples of an earlier pass. The class counts stay."""
+        """Under the margin rule, `learn` samples of an earlier pass. The class counts stay.
+
+        Parameters
+        ----------
+        samples : a row of codes for each sample.
+        classes : the class of each, counting from 0.
+        """
 
     @abstractmethod
     def snapshot(self) -> None:
@@ -145,14 +176,15 @@ class BitExactEngine(Engine):
 
     @abstractmethod
     def calibrate(self, samples: ArrayLike) -> None:
-        """Set each filter's threshold from unlabelled images, and forget everything learned."""
+        """Set each filter's threshold from `samples`, which are unlabelled images, and forget everything learned."""
 
     @abstractmethod
     def read_thresholds(self) -> NDArray[np.int64]:
         """For each filter, the matching pixels that it must pass to fire."""
 
     @abstractmethod
-    def write_thresholds(self, thresholds: ArrayLike) -> None: ...
+    def write_thresholds(self, thresholds: ArrayLike) -> None:
+        """Replace the filters' `thresholds`, one for each filter."""
 
 
 def bit_exact(engine: Engine) -> BitExactEngine:
