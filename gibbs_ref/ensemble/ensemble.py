@@ -30,35 +30,64 @@ def zero_one_loss(outputs: NDArray[Any], targets: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Members that never change, and the mean training loss of each."""
+    """The paper's method in floating point, for any members that never change. `fit` makes one.
+
+    Parameters
+    ----------
+    members : maps samples to an output for each sample (row) and member (column). A positive one votes for class 1.
+    losses : the mean training loss of each member.
+
+    Examples
+    --------
+    >>> from gibbs_ref import Ensemble, Perceptrons, load_data
+    >>> data = load_data("gaussian:20,500")
+    >>> ensemble = Ensemble.fit(Perceptrons.random(20, 1000), data.train.x, data.train.y)
+    >>> ensemble.predict(data.test.x, beta=13).shape
+    (500,)
+    """
 
     members: Members
     losses: NDArray[np.float64]
 
     @classmethod
     def fit(cls, members: Members, x: ArrayLike, y: ArrayLike, *, loss: Loss = zero_one_loss) -> Self:
-        """Take each member's loss on samples whose labels are 0 and 1."""
+        """Take each member's loss on training samples.
+
+        Parameters
+        ----------
+        members : maps samples to an output for each sample (row) and member (column). A positive one votes for class 1.
+        x, y : the samples, and their labels, which are 0 and 1.
+        loss : maps the outputs and a column of targets, −1 or +1, to a loss for each output. The default counts wrong
+            votes.
+        """
         return cls(members, _losses_and_votes(members, *_two_classes(Samples.checked(x, y)), loss)[0])
 
     def weights(self, beta: float) -> NDArray[np.float64]:
-        """exp(−β·loss) for each member, scaled so that the best is 1. β may be infinite."""
+        """exp(−β·loss) for each member, scaled so that the best is 1. `beta` may be infinite."""
         if not isinstance(beta, Real) or not beta >= 0:
             raise InputError(f"beta must be a number of 0 or more, not {beta}")
         return gibbs_weights(self.losses, beta)
 
     def predict(self, x: ArrayLike, beta: float) -> NDArray[np.int64]:
-        """The class of each sample, 0 or 1."""
+        """The class, 0 or 1, of each sample of `x`, with the members weighted at `beta`."""
         weights = self.weights(beta)
         return member_votes(self.members, Samples.checked(x).x).majority(weights[None])[0].astype(np.int64)
 
     def merged(self, beta: float) -> NDArray[np.float64]:
-        """The weights of one perceptron that stands in for all: the Gibbs mean of the members' weights."""
+        """The weights of one perceptron that stands in for all: the Gibbs mean at `beta` of the members' weights."""
         if not isinstance(self.members, Perceptrons):
             raise InputError("only an ensemble of Perceptrons can be merged into one perceptron")
         return np.average(self.members.weights, axis=0, weights=self.weights(beta))
 
     def population(self, beta: float, size: int, *, seed: int = 0) -> NDArray[np.int64]:
-        """How often each member comes up in `size` draws, made in proportion to exp(−β·loss)."""
+        """How often each member comes up in random draws, made in proportion to exp(−β·loss).
+
+        Parameters
+        ----------
+        beta : how sharply the draws favour the better members.
+        size : the number of draws.
+        seed : picks the draws.
+        """
         weights = self.weights(beta)
         random = np.random.default_rng(check_range("seed", seed, 0, 1 << 64))
         return random.multinomial(check_range("size", size, 1, 1 << 53), weights / weights.sum())
@@ -67,7 +96,15 @@ class Ensemble:
 def ensemble_profile(
     members: Members, data: Dataset, *, loss: Loss = zero_one_loss, betas: Sequence[float] = BETA_GRID
 ) -> Profile:
-    """The share of samples that the ensemble gets wrong at each β. `loss` is what weighs the members."""
+    """The share of samples that an `Ensemble` gets wrong at each β.
+
+    Parameters
+    ----------
+    members : maps samples to an output for each sample (row) and member (column). A positive one votes for class 1.
+    data : a training part, and perhaps a test part, with the labels 0 and 1.
+    loss : what weighs the members, as in `Ensemble.fit`.
+    betas : the values of β. By default, 31 from 1 to 1020.
+    """
     betas = checked_betas(betas)
     x, y = _two_classes(Samples.checked(data.train.x, data.train.y))
     losses, votes = _losses_and_votes(members, x, y, loss)
