@@ -31,13 +31,25 @@ def _layer(random: np.random.RandomState, members: int, inputs: int, outputs: in
 
 @dataclass(frozen=True, eq=False)
 class Perceptrons:
-    """Perceptrons through the origin. `weights` has a row for each, and its type sets the precision."""
+    """Perceptrons through the origin.
+
+    Parameters
+    ----------
+    weights : a row for each perceptron. Its type sets the precision.
+    """
 
     weights: NDArray[np.floating]
 
     @classmethod
     def random(cls, features: int, count: int, *, seed: int = 0) -> Self:
-        """The paper's members: those of `FloatEngine` with the same seed."""
+        """The paper's members: those of `FloatEngine` with the same seed.
+
+        Parameters
+        ----------
+        features : the values in a sample.
+        count : the number of perceptrons.
+        seed : picks their weights.
+        """
         features = check_range("features", features, 1, MAX_FEATURES)
         count = check_range("count", count, 1, MAX_PERCEPTRONS)
         return cls(gaussian_weights(check_range("seed", seed, 0, _MAX_SEED), count, features))
@@ -48,7 +60,15 @@ class Perceptrons:
 
 
 class MultilayerPerceptrons:
-    """`count` random networks, each with ReLU layers of the `hidden` widths, one output and no biases."""
+    """Random networks with ReLU layers, one output and no biases.
+
+    Parameters
+    ----------
+    features : the values in a sample.
+    count : the number of networks.
+    hidden : the width of each hidden layer.
+    seed : picks their weights.
+    """
 
     def __init__(self, features: int, count: int, *, hidden: Sequence[int] = (8,), seed: int = 0) -> None:
         if not len(hidden):
@@ -76,7 +96,17 @@ class MultilayerPerceptrons:
 
 
 class ConvolutionalNetworks:
-    """`count` random networks for images of one `shape`: a convolution, ReLU, one dense output and no biases."""
+    """Random networks for images: a convolution, ReLU, one dense output and no biases.
+
+    Parameters
+    ----------
+    shape : an image's height and width.
+    count : the number of networks.
+    kernel : the side of a filter.
+    stride : the pixels between a filter's positions.
+    channels : the filters in each network.
+    seed : picks their weights.
+    """
 
     def __init__(
         self, shape: Sequence[int], count: int, *, kernel: int = 3, stride: int = 1, channels: int = 2, seed: int = 0
