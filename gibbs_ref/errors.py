@@ -12,7 +12,13 @@ class InputError(GibbsError, ValueError):
 
 
 class TallyOverflowError(GibbsError):
-    """Learning stopped because a class's tallies are full. `learned` samples of the batch went in."""
+    """Learning stopped because a class's tallies are full.
+
+    Parameters
+    ----------
+    learned : how many samples of the batch went in.
+    advice : what the message tells the user to do.
+    """
 
     def __init__(self, learned: int, advice: str = "halve the tallies with the engine's halve()") -> None:
         super().__init__(learned, advice)
