@@ -15,7 +15,14 @@ FILTER_STEP = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Convolution:
-    """Filters of `patch` × `patch` pixels slide over an image, and their fires are ORed in `grid` × `grid` cells."""
+    """The sizes of convolutional perceptrons: filters slide over an image, and their fires are ORed in cells.
+
+    Parameters
+    ----------
+    height, width : an image's size in pixels.
+    patch : the side of a filter.
+    grid : the cells each way.
+    """
 
     height: int
     width: int
@@ -43,7 +50,15 @@ class Convolution:
         grid: int | None = None,
         max_patch: int = MAX_PATCH,
     ) -> Self:
-        """The patch and grid, where they are not given, for these images and at most so many perceptrons."""
+        """The sizes that suit some images.
+
+        Parameters
+        ----------
+        height, width : an image's size in pixels.
+        perceptrons : the most that there may be.
+        patch, grid : sizes to keep. Those that are None are chosen.
+        max_patch : the largest patch to choose.
+        """
         side = min(height, width)
         if patch is None:
             patch = max(1, min(max(side // 4, min((side + 1) // 2, 4)), side + 1 - (grid or 1), max_patch))
@@ -61,17 +76,18 @@ class Convolution:
         return self.grid**2
 
     def cells_along(self, positions: int) -> list[int]:
-        """The cell, along one axis, of each position."""
+        """The cell of each position, along an axis that has so many `positions`."""
         return [self.grid * position // positions for position in range(positions)]
 
     def usable(self, perceptrons: int) -> int:
-        """The most perceptrons, up to this many, that the filters can make."""
+        """The most perceptrons that whole filters can make, up to `perceptrons`."""
         step = FILTER_STEP * self.cells
         if perceptrons < step:
             raise InputError(f"a grid of {self.grid} needs at least {step} perceptrons, not {perceptrons}")
         return perceptrons - perceptrons % step
 
     def check_sizes(self, features: int, planes: int, perceptrons: int) -> None:
+        """Raise `InputError` unless the settings' `features`, `planes` and `perceptrons` suit these sizes."""
         if (features, planes) != (self.height * self.width, 1):
             raise InputError(f"images of {self.height} × {self.width} need one feature a pixel, and one plane")
         if (usable := self.usable(perceptrons)) != perceptrons:
