@@ -23,9 +23,23 @@ _log = logging.getLogger(__name__)
 
 
 class Learner:
-    """Loads `model` into `engine`, which by default is the reference (or, for a float model, the float engine).
+    """Loads a model into an engine, and then learns and predicts a user's samples on it.
 
-    A `twin` is a second engine that is loaded and taught alike, and never asked.
+    Parameters
+    ----------
+    model : the model to start from. It is not changed; the method `model` returns what has been learned.
+    engine : by default the reference or, for a float model, the float engine. The caller closes it.
+    progress : called with a step's name, the work done and the total.
+    twin : a second engine that is loaded and taught alike, and never asked.
+
+    Examples
+    --------
+    >>> from gibbs_ref import Learner, load_data, new_model
+    >>> data = load_data("digits")
+    >>> learner = Learner(new_model(data.train))
+    >>> learner.learn(data.train)
+    >>> learner.predict(data.test).shape
+    (450,)
     """
 
     def __init__(
@@ -65,7 +79,12 @@ class Learner:
         return ledger.after_halving() if samples else Ledger()
 
     def learn(self, samples: Samples) -> None:
-        """The gibbs rule counts each sample once. The margin rule goes through them as the model's schedule says."""
+        """The gibbs rule counts each sample once. The margin rule goes through them as the model's schedule says.
+
+        Parameters
+        ----------
+        samples : values with labels, each of which the model must know.
+        """
         samples = Samples.checked(samples.x, samples.y)
         classes = self._model.training_classes(samples)
         self._model.check_batch(samples.x)
@@ -99,7 +118,7 @@ class Learner:
             self._ledger, self._counted = ledger.after_learning(noted), before + len(noted)
 
     def calibrate(self, x: NDArray[Any]) -> None:
-        """Set the thresholds from these images, if the model has filters that lack them. `learn` starts with this."""
+        """Set the thresholds from the images `x`, if the model has filters that lack them. `learn` starts with this."""
         if not self._model.has_thresholds or self._model.thresholds is not None:
             return
         self._progress("setting thresholds", 0, 1)
@@ -116,7 +135,13 @@ class Learner:
         return max(self._model.settings.features, self._model.settings.perceptrons) * self.engine.slowness
 
     def decide(self, samples: Samples, *, scores: bool = True) -> Prediction:
-        """The class number and scores of each sample. Without `scores`, they have no columns and take no memory."""
+        """The class number and scores of each sample.
+
+        Parameters
+        ----------
+        samples : values, whose labels are ignored.
+        scores : if false, the scores have no columns and take no memory.
+        """
         if not self.engine.read_counts().any():
             raise InputError("the model has learned no samples")
         samples = Samples.checked(samples.x)
@@ -129,11 +154,11 @@ class Learner:
         return prediction
 
     def predict(self, samples: Samples) -> NDArray[Any]:
-        """The label of each sample."""
+        """The label of each of the `samples`."""
         return self._model.labels.of(self.decide(samples, scores=False).classes)
 
     def encoded_batches(self, samples: Samples, step: str) -> Iterator[tuple[slice, NDArray[Any]]]:
-        """The samples as the engine takes them, piece by piece, with progress shown as `step`."""
+        """The `samples` as the engine takes them, piece by piece, with progress shown as `step`."""
         for rows in batches(len(samples), width=self._batch_width, step=step, progress=self._progress):
             yield rows, self._model.encode(samples.x[rows])
 
