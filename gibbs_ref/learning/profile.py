@@ -24,18 +24,25 @@ Part = tuple[NDArray[Any], NDArray[np.int64]]
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The share of samples that an ensemble gets wrong, at each β. Without test data, the test losses are None."""
+    """The share of samples that an ensemble gets wrong, at each β. Without test data, the test losses are None.
+
+    Parameters
+    ----------
+    beta : the values of β.
+    train_loss, test_loss : the loss at each.
+    best_single_train_loss, best_single_test_loss : those of the member with the lowest training loss, voting alone.
+        None past two classes.
+    """
 
     beta: NDArray[np.float64]
     train_loss: NDArray[np.float64]
     test_loss: NDArray[np.float64] | None
     best_single_train_loss: float | None
-    """That of the member with the lowest training loss, voting alone. None past two classes."""
     best_single_test_loss: float | None
 
     @classmethod
     def of_parts(cls, betas: Sequence[float], curves: Sequence[NDArray[np.float64]], singles: Sequence[float]) -> Self:
-        """Both lists hold the training part, then the test part if there is one."""
+        """The profile at `betas`. `curves` and `singles` hold the training part's losses, then any test part's."""
         single_train, single_test, *_ = *singles, None, None
         test_loss = curves[1] if len(curves) > 1 else None
         return cls(np.array(betas, dtype=np.float64), curves[0], test_loss, single_train, single_test)
@@ -56,9 +63,14 @@ def checked_betas(betas: Sequence[float]) -> list[float]:
 def loss_profile(
     model: Model, data: Dataset, *, betas: Sequence[float] | None = None, progress: Progress = silent
 ) -> Profile:
-    """The profile of a model's perceptrons when they learn `data`. The model's own β and tallies play no part.
+    """The `Profile` of a model's perceptrons when they learn some data.
 
-    The default `betas` span what is of use to the model's rule. The margin rule learns afresh for each.
+    Parameters
+    ----------
+    model : gives the encoder, perceptrons and rule. Its own β and tallies play no part.
+    data : a training part, and perhaps a test part.
+    betas : by default they span what is of use to the model's rule. The margin rule learns afresh for each.
+    progress : called with a step's name, the work done and the total.
     """
     betas, parts = checked_betas(model.rule.betas if betas is None else betas), _parts(model, data)
     engine = model.software_engine()
