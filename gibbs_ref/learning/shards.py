@@ -22,7 +22,13 @@ _log = logging.getLogger(__name__)
 
 
 def merge(*models: Model, names: Sequence[object] | None = None) -> Model:
-    """The model that has learned what all of these have. `names` are for errors, and by default number the models."""
+    """The model that has learned what all of these have.
+
+    Parameters
+    ----------
+    models : models of the gibbs rule that differ only in what they have learned, as copies from `Model.blank` do.
+    names : what errors call each model. By default they are numbered.
+    """
     if not models:
         raise InputError("merging needs at least one model")
     names = names or [f"model {number}" for number in range(1, len(models) + 1)]
@@ -57,7 +63,14 @@ def added_tallies(models: Sequence[Model]) -> Tallies:
 
 
 def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Model:
-    """The model as if it had never learned the samples. Its encoder, β and thresholds stay as they were chosen."""
+    """The model as if it had never learned the samples. Its encoder, β and thresholds stay as they were chosen.
+
+    Parameters
+    ----------
+    model : a model of the gibbs rule that has not been halved.
+    samples : samples that it has learned, with the same labels.
+    progress : called with a step's name, the work done and the total.
+    """
     _check_adds_up(model, "the model cannot forget")
     ledger = model.current_ledger()
     if ledger.halved:
@@ -77,7 +90,12 @@ def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Mo
 
 
 def halve(model: Model) -> Model:
-    """The model with room for more samples: those that it holds count half, and can no longer be forgotten."""
+    """The model with room for more samples: those that it holds count half, and can no longer be forgotten.
+
+    Parameters
+    ----------
+    model : a model of the gibbs rule.
+    """
     learner = Learner(model)
     learner.engine.halve()
     return learner.model()
