@@ -44,7 +44,13 @@ _FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "exact_labe
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write the model to exactly this path. A failure leaves any file that was there unharmed."""
+    """Write a model file. A failure leaves any file that was there unharmed.
+
+    Parameters
+    ----------
+    model : the model, which is refused if it would not load again.
+    path : where to write. No suffix is added, and missing folders are made.
+    """
     encoder, outline, ledger = model.encoder, model.outline, model.ledger and model.current_ledger()
     header = {
         "settings": asdict(model.settings),
@@ -86,6 +92,12 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read a model file, or raise `InputError` if it is damaged or of a newer format.
+
+    Parameters
+    ----------
+    path : a file that `save_model` or `gibbs fit` wrote, in this release or an earlier one.
+    """
     path = Path(path)
     with within_memory(path):
         # The version comes first: nothing else in a data file, or in a newer model, need be readable.
