@@ -32,20 +32,30 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """All that was chosen and learned. It is immutable: `new_model` makes one, and a `Learner` returns a taught copy.
+
+    Parameters
+    ----------
+    settings : what an engine is told at run time.
+    encoder : turns a sample's values into codes.
+    labels : the user's label of each class.
+    tallies : what has been learned.
+    thresholds : those of convolutional filters. None until the first training images have set them.
+    schedule : how the margin rule goes through the data.
+    columns : the names and categories of the table that it learned from. None if it learned from arrays.
+    outline : the shape and scale of its first training data. None if its file is older than format 3.
+    ledger : under the gibbs rule, which samples it holds. None before the first, or if its file is older than format 3.
+    """
+
     settings: Settings
     encoder: Encoder
     labels: Labels
     tallies: Tallies
     thresholds: NDArray[np.int64] | None = None
-    """Of convolutional filters. None until the first training images have set them."""
     schedule: Schedule = field(default_factory=Schedule)
-    """How the margin rule goes through the data."""
     columns: Columns | None = None
-    """The names and categories of the table that it learned from. None if it learned from arrays."""
     outline: Outline | None = None
-    """The shape and scale of its first training data. None if its file is older than format 3."""
     ledger: Ledger | None = None
-    """Under the gibbs rule, which samples it holds. None before the first, or if its file is older than format 3."""
 
     @property
     def train_samples(self) -> int:
@@ -91,7 +101,7 @@ class Model:
         return Ledger.of(self.tallies, self.ledger)
 
     def noting_fractions(self, x: NDArray[Any]) -> Self:
-        """This model, about to learn these samples."""
+        """This model, about to learn the samples `x`."""
         if self.outline and self.outline.whole_numbers and not are_whole(x):
             return replace(self, outline=replace(self.outline, whole_numbers=False))
         return self
@@ -101,11 +111,12 @@ class Model:
         return FloatEngine() if self.is_float else ReferenceEngine()
 
     def encode(self, x: NDArray[Any]) -> NDArray[Any]:
-        """The samples as an engine takes them."""
+        """The samples `x` as an engine takes them."""
         self.check_shape(x)
         return self.encoder.encode(x)
 
     def check_shape(self, x: NDArray[Any]) -> None:
+        """Raise `InputError` if the samples `x` have another size or shape than the model takes."""
         if misfit := self.front_end.sample_misfit(self.settings, x):
             raise InputError(misfit)
         if self.outline:
@@ -113,18 +124,18 @@ class Model:
         check_columns(x, self.encoder.columns)
 
     def encode_rows(self, x: NDArray[Any], rows: Rows, moves: Moves = None) -> NDArray[Any]:
-        """Some of the samples as an engine takes them, each moved by its row of `moves`."""
+        """Those `rows` of the samples `x` as an engine takes them, each moved by its row of `moves`."""
         codes = self.encode(x[rows])
         return codes if moves is None else self.front_end.moved(self.settings, codes, moves)
 
     def check_batch(self, x: NDArray[Any]) -> None:
-        """Refuse samples of another size or shape, and warn if they lie on another scale."""
+        """Refuse samples `x` of another size or shape, and warn if they lie on another scale."""
         self.check_shape(x)
         if self.outline and (difference := self.outline.scale_difference(x, self.columns)):
             _log.warning("These samples are on another scale than the first training data: %s", difference)
 
     def set_thresholds(self, engine: Engine, x: NDArray[Any]) -> None:
-        """Give the engine the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""
+        """Give `engine` the filters' thresholds. If the model has none yet, the engine finds them on some of `x`."""
         if self.thresholds is not None:
             bit_exact(engine).write_thresholds(self.thresholds)
         elif self.has_thresholds:
@@ -138,7 +149,7 @@ class Model:
         return engine
 
     def training_classes(self, samples: Samples) -> NDArray[np.int64]:
-        """The class of each sample, which must be one of the model's."""
+        """The class of each of the `samples`, which must be one of the model's."""
         return self.labels.known_classes(labels_of(samples))
 
 
