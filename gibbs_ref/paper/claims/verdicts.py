@@ -16,14 +16,21 @@ BEATS_BEST = f"lower by over {LOSS_TOLERANCE}"
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement that an experiment tests, with its verdict.
+
+    Parameters
+    ----------
+    claim : the statement.
+    paper, ours : the paper's value, and the one measured.
+    criterion : what must be true for the claim to stand.
+    verdict : `agrees` or `disagrees` with the paper. Where the paper has no result, `holds` or `fails`.
+    """
+
     claim: str
     paper: str
-    """The paper's value."""
     ours: str
     criterion: str
-    """What must be true for the claim to stand."""
     verdict: str
-    """`agrees` or `disagrees` with the paper. Where the paper has no result, `holds` or `fails`."""
 
     @property
     def stands(self) -> bool:
