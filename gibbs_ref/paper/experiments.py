@@ -74,14 +74,22 @@ FIGURES = tuple(_EXPERIMENTS)
 
 @dataclass(frozen=True)
 class Finding:
+    """What one experiment measured, and its verdicts.
+
+    Parameters
+    ----------
+    title : the figure's title.
+    numbers : the experiment's result: a dataclass that `dataclasses.asdict` makes ready for JSON.
+    claims : the claims that it tests.
+    assumed : the settings of this figure that the paper's main text does not give.
+    mismatches : the values in which the study's chip differed from the reference. None if no chip took part.
+    """
+
     title: str
     numbers: Any
-    """The experiment's result: a dataclass that `dataclasses.asdict` makes ready for JSON."""
     claims: list[Claim]
     assumed: list[str]
-    """The settings of this figure that the paper's main text does not give."""
     mismatches: int | None
-    """The values in which the study's chip differed from the reference. None if no chip took part."""
 
 
 def chosen_figures(study: Study, figures: Iterable[str] = ()) -> list[str]:
@@ -96,7 +104,13 @@ def chosen_figures(study: Study, figures: Iterable[str] = ()) -> list[str]:
 
 
 def reproduce(figure: str | int, study: Study | None = None) -> Finding:
-    """Run one of the `FIGURES`. Figures that are given the same study share their measurements."""
+    """Run one experiment, and judge its claims.
+
+    Parameters
+    ----------
+    figure : one of the `FIGURES`.
+    study : the sizes, by default `Study()`. Figures that are given the same study share their measurements.
+    """
     study = study or Study()
     [name] = chosen_figures(study, [str(figure)])
     experiment = _EXPERIMENTS[name]
