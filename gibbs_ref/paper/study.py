@@ -27,21 +27,29 @@ _DIGITS = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Study:
-    """The paper's main text gives none of these sizes, so the defaults are assumptions."""
+    """The sizes of the experiments. The paper's main text gives none of them, so the defaults are assumptions.
+
+    Parameters
+    ----------
+    features : d. Figures that vary it use multiples, from a twentieth to four times.
+    perceptrons : n, for Gaussian data.
+    samples : N, for Gaussian data. The test part is as large.
+    planes : the bits of each feature in the bit-exact model.
+    seed : the first seed. Each seed has its own data, teacher and perceptrons.
+    seeds : how many to average over.
+    mnist : MNIST from `load_data`, which figures 7 and 8 need.
+    chip : makes, from `Settings`, the engine that confirms the bit-exact curves.
+    progress : called with a step's name, the work done and the total.
+    """
 
     features: int = 500
-    """d. Figures that vary it use multiples, from a twentieth to four times."""
     perceptrons: int = 4000
-    """n, for Gaussian data."""
     samples: int = 10_000
-    """N, for Gaussian data. The test part is as large."""
     planes: int = 4
     seed: int = 0
-    """The first seed. Each seed has its own data, teacher and perceptrons."""
     seeds: int = 5
     mnist: Dataset | None = None
     chip: Callable[[Settings], Engine] | None = None
-    """Makes the engine that confirms the bit-exact curves."""
     progress: Progress = silent
     _measured: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -72,7 +80,7 @@ class Study:
         self.progress(step, total, total)
 
     def once(self, key: object, measure: Callable[[], Any]) -> Any:
-        """Measure what several figures show only the first time that it is asked for."""
+        """What `measure` returns. Figures that share a result give the same `key`, and it is measured only once."""
         if key not in self._measured:
             self._measured[key] = measure()
         return self._measured[key]
