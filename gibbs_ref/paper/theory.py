@@ -9,7 +9,13 @@ from ..spec import paper_beta
 
 
 def xi(beta: ArrayLike, features: int) -> NDArray[np.float64]:
-    """ξ(β) of equation 2, whose maximiser should be the best β."""
+    """ξ(β) of equation 2, whose maximiser should be the best β.
+
+    Parameters
+    ----------
+    beta : one value of β, or an array of them.
+    features : d, at least 3.
+    """
     sigma = 1 / paper_beta(features)
     u = np.asarray(beta, dtype=np.float64) * sigma
     # Both sides of the fraction are divided by exp(u²), which would overflow.
