@@ -10,10 +10,16 @@ MAX_SHIFT = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
+    """How the margin rule goes through the training data.
+
+    Parameters
+    ----------
+    epochs : the passes over the data. None suits them to its size.
+    shift : half the training images are moved by up to this many pixels each way, afresh in each pass.
+    """
+
     epochs: int | None = None
-    """The passes over the data. None suits them to its size."""
     shift: int = 0
-    """Half the training images are moved by up to this many pixels each way, afresh in each pass."""
 
     def __post_init__(self) -> None:
         if self.epochs is not None:
