@@ -59,7 +59,21 @@ PAPER_FEWEST_FEATURES = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What an engine is told at run time."""
+    """What an engine is told at run time.
+
+    Parameters
+    ----------
+    features : the codes in an encoded sample.
+    planes : the bits of each code.
+    perceptrons : the size of the ensemble.
+    classes : the number of classes.
+    seed : picks the perceptrons.
+    beta : how sharply the weights favour the better perceptrons. The margin rule needs a small one, such as 1/64.
+    balanced : whether classes weigh equally, whatever their counts.
+    rule : `"gibbs"` or `"margin"`.
+    margin : for the margin rule, in units of `perceptrons`.
+    convolution : the sizes of convolutional perceptrons, or None for dense ones.
+    """
 
     features: int
     planes: int = 4
@@ -70,9 +84,7 @@ class Settings:
     balanced: bool = False
     rule: str = "gibbs"
     margin: float = 2.0
-    """For the margin rule, in units of `perceptrons`."""
     convolution: Convolution | None = None
-    """None for dense perceptrons."""
 
     def __post_init__(self) -> None:
         for name, low, high in [
