@@ -54,10 +54,21 @@ class _Noise:
 
 
 class SimulatedBoard:
-    """Serves the core (by default `small`) on the serial port `port`, from a thread, until it is closed.
+    """Serves a core behind the UART bridge on the serial port `port`, from a thread, until it is closed.
 
-    In each direction a byte is lost with the chance `drop`, or changed with the chance `damage`; `seed` picks
-    which. The host's baud rate is 1 + `baud_error` times the board's.
+    Parameters
+    ----------
+    core : by default `small`.
+    drop, damage : the chance that a byte is lost, and that it is changed, in each direction.
+    baud_error : the host's baud rate is 1 + this times the board's. It is from −0.5 to 0.5.
+    seed : picks the bytes that are lost or changed.
+
+    Examples
+    --------
+    >>> from gibbs_hw import Driver, SerialLink
+    >>> with SimulatedBoard() as board, Driver(SerialLink(board.port)) as chip:
+    ...     chip.core.max_classes
+    10
     """
 
     def __init__(
