@@ -1,26 +1,26 @@
 """The model: its spec, encoders, float ensemble, bit-exact reference, and data and model files."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .data import Columns, Dataset, Samples, load_data
-from .engine import BitExactEngine, Engine, Prediction, Tallies
-from .engines.floating import FloatEngine
-from .engines.reference import ReferenceEngine
-from .ensemble.ensemble import Ensemble, ensemble_profile
-from .ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
-from .errors import GibbsError, InputError, TallyOverflowError
-from .front_ends.image.settings import Convolution
-from .learning.learner import Learner
-from .learning.profile import Profile, loss_profile
-from .learning.shards import forget, halve, merge
-from .learning.tuning import new_model
-from .model import Model
-from .model.file import load_model, save_model
-from .schedule import Schedule
-from .spec import Settings
-
 if TYPE_CHECKING:
+    from .data import Columns, Dataset, Samples, load_data
+    from .engine import BitExactEngine, Engine, Prediction, Tallies
+    from .engines.floating import FloatEngine
+    from .engines.reference import ReferenceEngine
+    from .ensemble.ensemble import Ensemble, ensemble_profile
+    from .ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
+    from .errors import GibbsError, InputError, TallyOverflowError
     from .estimator import GibbsClassifier
+    from .front_ends.image.settings import Convolution
+    from .learning.learner import Learner
+    from .learning.profile import Profile, loss_profile
+    from .learning.shards import forget, halve, merge
+    from .learning.tuning import new_model
+    from .model import Model
+    from .model.file import load_model, save_model
+    from .schedule import Schedule
+    from .spec import Settings
 
 __all__ = [
     "BitExactEngine",
@@ -57,14 +57,36 @@ __all__ = [
     "save_model",
 ]
 
+# Each name is imported on first use: `gibbs --help` needs no NumPy, and only the classifier needs scikit-learn.
+_NAMES_BY_MODULE = {
+    ".data": ["Columns", "Dataset", "Samples", "load_data"],
+    ".engine": ["BitExactEngine", "Engine", "Prediction", "Tallies"],
+    ".engines.floating": ["FloatEngine"],
+    ".engines.reference": ["ReferenceEngine"],
+    ".ensemble.ensemble": ["Ensemble", "ensemble_profile"],
+    ".ensemble.members": ["ConvolutionalNetworks", "MultilayerPerceptrons", "Perceptrons"],
+    ".errors": ["GibbsError", "InputError", "TallyOverflowError"],
+    ".estimator": ["GibbsClassifier"],
+    ".front_ends.image.settings": ["Convolution"],
+    ".learning.learner": ["Learner"],
+    ".learning.profile": ["Profile", "loss_profile"],
+    ".learning.shards": ["forget", "halve", "merge"],
+    ".learning.tuning": ["new_model"],
+    ".model": ["Model"],
+    ".model.file": ["load_model", "save_model"],
+    ".schedule": ["Schedule"],
+    ".spec": ["Settings"],
+}
 
-def __getattr__(name: str) -> Any:
-    # scikit-learn takes a second to import, and only the classifier needs it.
-    if name != "GibbsClassifier":
+# Hidden from type checkers, which would otherwise accept any misspelled name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                globals()[name] = getattr(import_module(module, __name__), name)
+                return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .estimator import GibbsClassifier
-
-    return GibbsClassifier
 
 
 def __dir__() -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .front_ends.image.settings import MAX_PATCH
-from .labels import Label
 from .spec import RULES
+
+if TYPE_CHECKING:
+    from .labels import Label  # which imports NumPy, and `gibbs --help` should not wait for that
 
 
 class Flag(NamedTuple):
@@ -83,7 +85,7 @@ class Options:
     balanced: bool | Literal["auto"] = _option(
         "auto", "weigh classes equally, whatever their counts (default: if one is rare)", bool
     )
-    positive: Iterable[Label] | None = _option(
+    positive: Iterable["Label"] | None = _option(
         None, "two classes: these labels, as in 0,2,4, against the rest", _labels, "LABELS"
     )
     exact_labels: bool = _option(
