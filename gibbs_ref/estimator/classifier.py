@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from ..data import Samples, is_frame
@@ -17,6 +18,7 @@ from ..engines.names import EngineFactory, engine_factory, is_board
 from ..errors import InputError, TallyOverflowError
 from ..learning import jobs, shards
 from ..learning.tuning import new_model
+from ..model.calibration import UNCALIBRATED
 from ..model.file import load_model, save_model
 from ..model.model import Model, labels_of
 from ..recipe import Options, Recipe
@@ -24,6 +26,13 @@ from ..spec import SEED_BITS
 from .features import checked_features, frame_columns, matched_features, note_columns
 from .targets import check_discrete, checked_classes, checked_targets, distinct, renamed, storable
 from .warm_up import WarmUp
+
+
+def _has_probabilities(classifier: "GibbsClassifier") -> bool:
+    """Without `predict_proba`, scikit-learn's tools turn to `decision_function`."""
+    if classifier.__sklearn_is_fitted__() and classifier.model_.calibration is None:
+        raise AttributeError(UNCALIBRATED)
+    return True
 
 
 @dataclass(eq=False, repr=False)
@@ -35,18 +44,71 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
 
     Parameters
     ----------
-    n_perceptrons : the size of the ensemble.
-    random_state : picks the perceptrons. A whole number is the command's `--seed`.
-    engine : `"ref"`, `"float"`, `"verilator"`, `"cocotb"`, `"serial:PORT"`, or a function from `Settings` to an
-        `Engine`. Each call of a method opens the engine, and closes it again.
-    n_jobs : the shards that joblib works on at once. It changes no result.
-    rule, encoder, beta and the rest : see `gibbs_ref.recipe.Options`.
+    n_perceptrons : int, default=1024
+        The size of the ensemble.
+    rule : {"gibbs", "margin"}, default="gibbs"
+        The gibbs rule counts in one pass, and can merge and forget. The margin rule takes several passes, and is more
+        accurate.
+    encoder : {"auto", "planes", "thermometer", "threshold", "weighted"}, default="auto"
+        How values become bits.
+    planes : int, default=4
+        The bits of each feature, for the planes encoder.
+    max_features : int, default=None
+        The features that a core holds. Without it, a thermometer makes up to 1024.
+    beta : float, "paper" or "auto", default="auto"
+        How steeply the weights favour good perceptrons.
+    balanced : bool or "auto", default="auto"
+        Whether every class counts alike in the loss. `"auto"` says yes if one class has five times another's samples.
+    positive : label or iterable of labels, default=None
+        The labels of class 1, to make two classes of many.
+    exact_labels : bool, default=False
+        Whether labels that differ only in case, spaces or punctuation are different classes. If not, they are refused.
+    margin : float or "auto", default="auto"
+        The margin rule's margin, as a multiple of the perceptrons.
+    epochs : int, default=None
+        The margin rule's passes. None suits them to the data.
+    convolutional : bool, default=False
+        Whether the perceptrons look for small patterns in images. X is then (samples, height, width).
+    patch : int, default=None
+        The side of a convolutional filter. None suits it to the images.
+    grid : int, default=None
+        The cells each way in which a filter's fires are pooled. None suits them to the images.
+    max_patch : int, default=7
+        The largest patch that a core holds.
+    shift : int, default=0
+        The margin rule moves half the training images by up to this many pixels.
+    random_state : int, RandomState or None, default=0
+        Picks the perceptrons. A whole number is the command's `--seed`.
+    engine : str or callable, default="ref"
+        `"ref"`, `"float"`, `"verilator"`, `"cocotb"`, `"serial:PORT"`, or a function from `Settings` to an `Engine`.
+        Each call of a method opens the engine, and closes it again.
+    n_jobs : int, default=None
+        The shards that joblib works on at once. It changes no result.
 
     Attributes
     ----------
-    model_ : the `Model`, with the settings that were chosen.
-    classes_ : the labels, in the order of the columns of `decision_function`.
-    n_features_in_, feature_names_in_ : the columns of the training data, or the pixels of an image.
+    model_ : Model
+        What was chosen, and what was learned.
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of `predict_proba` and `decision_function`.
+    n_features_in_ : int
+        The columns of the training data, or the pixels of an image.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns' names, if the training data had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.model_selection import train_test_split
+    >>> from gibbs_ref import GibbsClassifier
+    >>> X, X_test, y, y_test = train_test_split(*load_wine(return_X_y=True), random_state=0)
+    >>> classifier = GibbsClassifier(rule="margin").fit(X, y)
+    >>> classifier.predict(X_test[:3])
+    array([0, 2, 1])
+    >>> classifier.predict_proba(X_test[:3]).round(1)
+    array([[1., 0., 0.],
+           [0., 0., 1.],
+           [0., 1., 0.]])
     """
 
     n_perceptrons: int = Recipe.perceptrons
@@ -60,7 +122,15 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
     _warm_up: WarmUp | None = field(init=False)
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Choose the open settings on the samples, and learn them."""
+        """Choose the open settings and the calibration on the samples, and learn them.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            A row of values, or an image, for each sample.
+        y : array-like of shape (n_samples,)
+            Their labels, of any hashable type.
+        """
         x, labels = checked_features(self, X), checked_targets(y)
         classes = distinct(labels)
         check_discrete(labels, classes)
@@ -74,6 +144,15 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
 
         Until there are enough samples of every class to choose the open settings on, the batches are kept, and
         the choice is made again as they grow.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            A row of values, or an image, for each sample.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        classes : array-like, default=None
+            Every label that will ever come.
         """
         x, labels = checked_features(self, X), checked_targets(y)
         given = None if classes is None else checked_classes(classes)
@@ -93,7 +172,17 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The label of each sample."""
+        """The label of each sample. Of classes with equal scores, the first wins.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            The samples, with the columns that the classifier learned from.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         winners = self._decide(self._samples(X)).classes
         return self.classes_[winners]
 
@@ -102,14 +191,52 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
 
         Under the gibbs rule a score is the weighted mean vote, from −1 to 1. Under the margin rule it is in the
         margin's units.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            The samples, with the columns that the classifier learned from.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or (n_samples,) with two classes
         """
         scores = self._decide(self._samples(X), scores=True).scores.astype(np.float64)
         settings = self.model_.settings
         scores *= self.model_.rule.score_unit(settings)
         return scores[:, 1] - scores[:, 0] if settings.classes == 2 else scores
 
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each class, calibrated by cross-validation on the training data.
+
+        The first highest probability of a row is always that of the class that `predict` gives. A class with no
+        samples yet gets 0. A model from a release that had no calibration lacks this method.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            The samples, with the columns that the classifier learned from.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        prediction = self._decide(self._samples(X), scores=True)
+        return self.model_.probabilities(prediction)
+
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of right predictions. A label that the model lacks is never right."""
+        """The share of right predictions.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            The samples, with the columns that the classifier learned from.
+        y : array-like of shape (n_samples,)
+            Their labels. One that the model lacks is never right.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each sample counts.
+        """
         samples = self._samples(X, checked_targets(y))
         right = self._decide(samples).classes == self.model_.labels.classes(labels_of(samples))
         return float(np.average(right, weights=None if sample_weight is None else np.asarray(sample_weight, float)))
@@ -122,14 +249,28 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
         return other
 
     def merge(self, *others: "GibbsClassifier") -> Self:
-        """Add what the others have learned to this one."""
+        """Add what the others have learned to this one, under the gibbs rule.
+
+        Parameters
+        ----------
+        *others : GibbsClassifier
+            Classifiers that started from `blank()` of the same one, and learned other samples.
+        """
         for each in (self, *others):
             check_is_fitted(each)
         self.model_, self._warm_up = shards.merge(self.model_, *(other.model_ for other in others)), None
         return self
 
     def forget(self, X: Any, y: ArrayLike) -> Self:
-        """Take out samples that were learned."""
+        """Take out samples that were learned, under the gibbs rule. What was chosen in the first fit stays.
+
+        Parameters
+        ----------
+        X : array or DataFrame
+            The samples, with the columns that the classifier learned from.
+        y : array-like of shape (n_samples,)
+            The labels that they were learned with.
+        """
         samples = self._samples(X, checked_targets(y))
         self.model_, self._warm_up = shards.forget(self.model_, samples), None
         return self
@@ -141,7 +282,13 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, as `gibbs fit -o` does."""
+        """Write a model file, as `gibbs fit -o` does.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write or replace. No suffix is added.
+        """
         check_is_fitted(self)
         save_model(self.model_, path)
 
@@ -149,7 +296,17 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
     def load(
         cls, path: str | os.PathLike[str], *, engine: str | EngineFactory | None = None, n_jobs: int | None = None
     ) -> Self:
-        """A fitted classifier from a model file. Its parameters are the model's settings."""
+        """A fitted classifier from a model file. Its parameters are the model's settings.
+
+        Parameters
+        ----------
+        path : str or path
+            A file from `save` or `gibbs fit -o`.
+        engine : str or callable, default=None
+            As for the class. None takes the reference, or for a model of the float engine, that engine.
+        n_jobs : int, default=None
+            As for the class.
+        """
         model = load_model(path)
         settings, recipe, engine = model.settings, model.recipe(), engine or ("float" if model.is_float else "ref")
         loaded = cls(recipe.perceptrons, random_state=recipe.seed, engine=engine, n_jobs=n_jobs, **_options(recipe))
@@ -179,7 +336,7 @@ class GibbsClassifier(ClassifierMixin, Options, BaseEstimator):
         samples = Samples.checked(columns.transform(x) if columns else x, renamed(y, classes, names), columns=columns)
         if self.engine == "float" and self.encoder not in ("auto", "float"):
             raise InputError(f"the float engine does not quantise, so it does not take the encoder {self.encoder}")
-        options = _options(self) | ({"encoder": "float"} if self.engine == "float" else {})
+        options: dict[str, Any] = _options(self) | ({"encoder": "float"} if self.engine == "float" else {})
         model = new_model(samples, classes=names, perceptrons=self.n_perceptrons, seed=self._seed(), **options)
         self.model_ = _learned(model, samples, *workers)
         self.classes_ = classes if self.positive is None else np.array(model.labels.names)

@@ -18,6 +18,7 @@ from ..model import Model
 from ..model.ledger import Ledger, sample_digests
 from ..rules.registry import rule_of
 from ..rules.teaching import Course, Moves, Rows, Source, teach
+from .temperatures import later_calibration
 
 _log = logging.getLogger(__name__)
 
@@ -69,7 +70,9 @@ class Learner:
         """The model, with all that the engine has learned so far."""
         settings, tallies = self.engine.settings, self.engine.read_tallies()
         ledger = self._ledger_at(int(tallies.counts.sum())) if rule_of(settings).adds_up else None
-        return replace(self._model, settings=settings, tallies=tallies, ledger=ledger)
+        # Another β gives scores on another scale.
+        calibration = self._model.calibration if settings == self._model.settings else None
+        return replace(self._model, settings=settings, tallies=tallies, ledger=ledger, calibration=calibration)
 
     def _ledger_at(self, samples: int) -> Ledger:
         """For an engine that now holds this many. Its owner may have halved or emptied it."""
@@ -95,8 +98,12 @@ class Learner:
         source = Source(partial(model.encode_rows, samples.x), classes, self._batch_width)
         if model.rule.adds_up:
             self._teach_into_ledger(course, source, samples.x, before)
-        else:
-            teach(self._engines, course, source, self._progress)
+            return
+        calibration = model.calibration
+        if calibration and before:
+            calibration = later_calibration(replace(model, tallies=self.engine.read_tallies()), calibration, samples)
+        teach(self._engines, course, source, self._progress)
+        self._model = replace(model, calibration=calibration)
 
     def _teach_into_ledger(self, course: Course, source: Source, x: NDArray[Any], before: int) -> None:
         """The ledger gets the samples that went in, even if learning stops early."""

@@ -46,7 +46,9 @@ def merge(*models: Model, names: Sequence[object] | None = None) -> Model:
         if models[a].ledger or models[b].ledger:
             complete = all(len(ledgers[each].digests) == models[each].train_samples for each in (a, b))
             _check_apart(f"{names[a]} and {names[b]}", ledgers[a], ledgers[b], complete=complete)
-    return replace(first, tallies=added_tallies(models), outline=_outline(models), ledger=Ledger.joined(ledgers))
+    merged = replace(first, tallies=added_tallies(models), outline=_outline(models), ledger=Ledger.joined(ledgers))
+    # Models with one encoder and β have scores on one scale, so the calibration of any of them serves.
+    return replace(merged, calibration=next((model.calibration for model in models if model.calibration), None))
 
 
 def added_tallies(models: Sequence[Model]) -> Tallies:
@@ -63,7 +65,7 @@ def added_tallies(models: Sequence[Model]) -> Tallies:
 
 
 def forget(model: Model, samples: Samples, *, progress: Progress = silent) -> Model:
-    """The model as if it had never learned the samples. Its encoder, β and thresholds stay as they were chosen.
+    """The model as if it had never learned the samples. Its encoder, β, calibration and thresholds stay.
 
     Parameters
     ----------

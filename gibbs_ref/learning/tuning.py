@@ -1,16 +1,16 @@
 """Make a new model, and choose on training data whatever the user leaves open."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..data import Samples
-from ..encoders.encoder import Encoder, spread_rows
+from ..encoders.encoder import Encoder
 from ..engine import Tallies
 from ..errors import InputError, check_range
 from ..front_ends.interface import FrontEnd
@@ -23,24 +23,27 @@ from ..rules.interface import Candidate, Rule
 from ..rules.registry import RULES, rule_named
 from ..schedule import Schedule
 from ..spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, Settings
+from .temperatures import first_calibration
+from .validation import validation_part, votes_of
 
-_VALIDATION_SAMPLES = 10_000
-_VALIDATION_CELLS = 1 << 27
 # A class is rare if another has this many times its samples.
 _RARE_RATIO = 5
 
 
-def new_model(train: Samples, *, classes: Iterable[Label] | None = None, **options: Any) -> Model:
-    """A model that has learned nothing yet, with its encoder, classes, β and margin chosen on `train`.
+def new_model(
+    train: Samples, *, classes: Iterable[Label] | None = None, probabilities: bool = True, **options: Any
+) -> Model:
+    """A model that has learned nothing yet, with its encoder, classes, β, margin and calibration chosen on `train`.
 
     Parameters
     ----------
     train : labelled samples.
     classes : the labels, in case `train` lacks some.
+    probabilities : whether to calibrate them, which takes one more cross-validation.
     options : the fields of `gibbs_ref.recipe.Recipe`. Here `balanced` is false by default, and the `encoder` of dense
         perceptrons is planes. It may also be `"float"`, for the paper's arithmetic.
     """
-    recipe = _checked(replace(Recipe(encoder=None, balanced=False), **options))
+    recipe = _checked_recipe(options)
     train = Samples.checked(train.x, labels_of(train), columns=train.columns)
     check_range("the values in a sample", train.x[0].size, 1, MAX_FEATURES)
     if classes is None:
@@ -49,6 +52,25 @@ def new_model(train: Samples, *, classes: Iterable[Label] | None = None, **optio
         labels = Labels.among(
             [np.asarray(label).item() for label in classes], recipe.positive, exact=recipe.exact_labels
         )
+    usual, special = candidate_models(train, labels, options)
+    models = [*usual, *special]
+    model, part = models[0], validation_part(train, *models)
+    if len(models) > 1 or model.rule.has_open_options(recipe):
+        candidates = [Candidate(m.settings, partial(votes_of, m, part), n >= len(usual)) for n, m in enumerate(models)]
+        winner, settings = model.rule.tune(candidates, model.training_classes(part), recipe)
+        model = replace(models[winner], settings=settings)
+    return replace(model, calibration=first_calibration(model, part)) if probabilities else model
+
+
+class CandidateModels(NamedTuple):
+    usual: list[Model]
+    special: list[Model]
+    """These must be clearly better to be taken."""
+
+
+def candidate_models(train: Samples, labels: Labels, options: dict[str, Any]) -> CandidateModels:
+    """A model for each encoder that is worth trying, with a first guess for the other open settings."""
+    recipe = _checked_recipe(options)
     schedule = Schedule(epochs=recipe.epochs, shift=recipe.shift)
     front_end, rule = front_end_for(recipe), rule_named(recipe.rule)
     _check_options_apply(recipe, front_end, rule)
@@ -64,16 +86,11 @@ def new_model(train: Samples, *, classes: Iterable[Label] | None = None, **optio
         return Model(settings, encoder, labels, Tallies.zeros(settings), None, schedule, train.columns, outline)
 
     usual, special = front_end.encoders(train.x, class_numbers, recipe, biased=rule.needs_bias)
-    models = [model_with(encoder) for encoder in (*usual, *special)]
-    if len(models) == 1 and not rule.has_open_options(recipe):
-        return models[0]
-    part = _validation_part(models, train)
-    candidates = [Candidate(m.settings, partial(_votes, m, part), n >= len(usual)) for n, m in enumerate(models)]
-    winner, settings = models[0].rule.tune(candidates, models[0].training_classes(part), recipe)
-    return replace(models[winner], settings=settings)
+    return CandidateModels(list(map(model_with, usual)), list(map(model_with, special)))
 
 
-def _checked(recipe: Recipe) -> Recipe:
+def _checked_recipe(options: dict[str, Any]) -> Recipe:
+    recipe = replace(Recipe(encoder=None, balanced=False), **options)
     limits = {"planes": MAX_PLANES, "perceptrons": MAX_PERCEPTRONS}
     limits |= {} if recipe.max_features is None else {"max_features": sys.maxsize}
     sizes: dict[str, Any] = {name: check_range(name, getattr(recipe, name), 1, most) for name, most in limits.items()}
@@ -97,12 +114,3 @@ def _is_balanced(recipe: Recipe, classes: NDArray[np.int64]) -> bool:
     if isinstance(recipe.balanced, str):
         raise InputError(f"balanced must be True, False or auto, not {recipe.balanced!r}")
     return recipe.balanced
-
-
-def _validation_part(models: Sequence[Model], train: Samples) -> Samples:
-    widest = max(max(model.settings.perceptrons, model.settings.features) for model in models)
-    return train.take(spread_rows(len(train), min(_VALIDATION_SAMPLES, _VALIDATION_CELLS // widest)))
-
-
-def _votes(model: Model, part: Samples) -> NDArray[np.bool_]:
-    return model.voting_engine(part.x).votes(model.encode(part.x))

@@ -26,6 +26,7 @@ from ..front_ends.registry import front_end_of
 from ..labels import Label, Labels
 from ..schedule import Schedule
 from ..spec import MAX_FEATURES, Settings
+from .calibration import Calibration
 from .ledger import DIGEST, Ledger
 from .model import Model
 from .outline import Outline
@@ -40,7 +41,7 @@ _CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
 _FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
 # What formats 1 and 2 did not record.
-_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "exact_labels": None}
+_FORMAT_2_HEADER: dict[str, Any] = {"outline": None, "ledger": None, "exact_labels": None, "calibration": None}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -63,6 +64,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "columns": None if model.columns is None else model.columns.to_json(),
         "outline": outline and {name: getattr(outline, name) for name in ("shape", "whole_numbers", "faint_peak")},
         "ledger": ledger and {"origins": sorted(ledger.origins), "halved": ledger.halved},
+        "calibration": model.calibration and asdict(model.calibration),
     }
     arrays: dict[str, Any] = {
         "format_version": np.array(FORMAT_VERSION),
@@ -101,7 +103,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path = Path(path)
     with within_memory(path):
         # The version comes first: nothing else in a data file, or in a newer model, need be readable.
-        _check_version(read_arrays(path, {"format_version"}, _PREAMBLE_BYTES).get("format_version"), path)
+        format_version(path)
         arrays = read_arrays(
             path, {"format_version", "header"}, _PREAMBLE_BYTES + _CHARACTER_BYTES * MAX_HEADER_CHARACTERS
         )
@@ -126,7 +128,9 @@ def is_model_file(path: Path) -> bool:
         return False
 
 
-def _check_version(version: Any, path: Path) -> None:
+def format_version(path: Path) -> int:
+    """That of a model file, which this release must be able to read."""
+    version = read_arrays(path, {"format_version"}, _PREAMBLE_BYTES).get("format_version")
     if version is None or version.shape != () or version.dtype.kind not in "iu" or version < 1:
         raise InputError(f"{path} is not a model file: it has no format version")
     if version > FORMAT_VERSION:
@@ -134,6 +138,7 @@ def _check_version(version: Any, path: Path) -> None:
             f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}; "
             "upgrade gibbs-ensemble"
         )
+    return int(version)
 
 
 @contextmanager
@@ -183,7 +188,15 @@ def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -
     schedule = _with_every_field(Schedule, header["schedule"])
     outline = None if header["outline"] is None else _outline(_object(header["outline"], "'outline'"), arrays, encoder)
     ledger = None if header["ledger"] is None else _ledger(_object(header["ledger"], "'ledger'"), arrays, tallies)
-    return Model(settings, encoder, labels, tallies, thresholds, schedule, columns, outline, ledger)
+    calibration = None if header.get("calibration") is None else _calibration(header["calibration"], settings)
+    return Model(settings, encoder, labels, tallies, thresholds, schedule, columns, outline, ledger, calibration)
+
+
+def _calibration(content: object, settings: Settings) -> Calibration:
+    saved = _object(content, "'calibration'")
+    one_each = isinstance(saved["temperatures"], list) and len(saved["temperatures"]) == settings.classes
+    _require(one_each, "there is not one temperature for each class")
+    return Calibration(tuple(saved["temperatures"]), saved["growth"])
 
 
 def _tallies(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Tallies:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..data import Columns, Samples
 from ..encoders.encoder import Encoder, Standardiser, check_columns, spread_rows
-from ..engine import Engine, Tallies, bit_exact
+from ..engine import Engine, Prediction, Tallies, bit_exact
 from ..engines.floating import FloatEngine
 from ..engines.reference import ReferenceEngine
 from ..engines.software import SoftwareEngine
@@ -23,6 +23,7 @@ from ..rules.registry import rule_of
 from ..rules.teaching import Moves, Rows
 from ..schedule import Schedule
 from ..spec import Settings
+from .calibration import UNCALIBRATED, Calibration, scaled_scores
 from .ledger import Ledger
 from .outline import Outline, are_whole
 
@@ -45,6 +46,7 @@ class Model:
     columns : the names and categories of the table that it learned from. None if it learned from arrays.
     outline : the shape and scale of its first training data. None if its file is older than format 3.
     ledger : under the gibbs rule, which samples it holds. None before the first, or if its file is older than format 3.
+    calibration : what turns scores into probabilities. None in formats 1 and 2, if declined, or once β has changed.
     """
 
     settings: Settings
@@ -56,6 +58,7 @@ class Model:
     columns: Columns | None = None
     outline: Outline | None = None
     ledger: Ledger | None = None
+    calibration: Calibration | None = None
 
     @property
     def train_samples(self) -> int:
@@ -95,7 +98,8 @@ class Model:
 
     def blank(self) -> Self:
         """This model with nothing learned. Under the gibbs rule, what such copies learn can be merged."""
-        return replace(self, tallies=Tallies.zeros(self.settings), ledger=None)
+        calibration = self.calibration and replace(self.calibration, growth=1.0)
+        return replace(self, tallies=Tallies.zeros(self.settings), ledger=None, calibration=calibration)
 
     def current_ledger(self) -> Ledger:
         return Ledger.of(self.tallies, self.ledger)
@@ -147,6 +151,16 @@ class Model:
         engine.configure(self.settings)
         self.set_thresholds(engine, x)
         return engine
+
+    def scores(self, prediction: Prediction) -> NDArray[np.float64]:
+        """The scores of this model's `prediction` in a user's units. A class with no samples gets −∞."""
+        return scaled_scores(prediction.scores, self.rule.score_unit(self.settings), self.tallies.counts)
+
+    def probabilities(self, prediction: Prediction) -> NDArray[np.float64]:
+        """For each sample (row) of this model's `prediction`, the probability of each class (column)."""
+        if self.calibration is None:
+            raise InputError(UNCALIBRATED)
+        return self.calibration.probabilities(self.scores(prediction))
 
     def training_classes(self, samples: Samples) -> NDArray[np.int64]:
         """The class of each of the `samples`, which must be one of the model's."""

@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 PACKAGES = ("gibbs_ref", "gibbs_ref.paper", "gibbs_sim")
-NOT_YET = {f"gibbs_ref.{name}" for name in ("Columns", "Dataset", "GibbsClassifier", "Samples", "load_data")}
+NOT_YET = {f"gibbs_ref.{name}" for name in ("Columns", "Dataset", "Samples", "load_data")}
 EXPORTS = {f"{package}.{name}" for package in PACKAGES for name in import_module(package).__all__}
 
 

@@ -57,7 +57,9 @@ def saved_and_loaded(model, folder):
 
 def predict(model, samples):
     """As `gibbs predict` does. Each label that comes back must be the model's own."""
-    classes = Learner(model).decide(samples).classes
+    prediction = Learner(model).decide(samples)
+    classes = prediction.classes
+    assert not model.calibration or np.array_equal(model.probabilities(prediction).argmax(axis=1), classes)
     labels = model.labels.of(np.arange(model.settings.classes))
     assert model.labels.positive or model.labels.classes(labels).tolist() == list(range(len(labels))), labels
     label_table(labels.tolist()).encode()

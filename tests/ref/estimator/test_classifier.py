@@ -258,6 +258,7 @@ def test_a_chip_gives_the_same_scores_and_can_be_pickled(engine, rule, monkeypat
     on_chip = pickle.loads(pickle.dumps(clone(on_host).set_params(engine=engine).fit(X[:20], Y[:20])))
     assert np.array_equal(on_chip.decision_function(X_TEST[:5]), on_host.decision_function(X_TEST[:5]))
     assert opened == [(24, rule == "margin", engine)] * 2
+    assert np.array_equal(on_chip.predict_proba(X_TEST[:5]), on_host.predict_proba(X_TEST[:5]))
 
 
 def test_a_board_takes_one_job_and_must_hold_the_model(monkeypatch):

@@ -33,7 +33,7 @@ def test_each_point_is_what_learning_with_that_beta_gives(digits, encoder, task)
 def test_the_perceptrons_see_each_sample_once(digits, monkeypatch):
     seen, votes = [], ReferenceEngine.votes
     monkeypatch.setattr(ReferenceEngine, "votes", lambda self, x: seen.append(len(x)) or votes(self, x))
-    profile = loss_profile(new_model(digits.train, perceptrons=64, beta=1), digits)
+    profile = loss_profile(new_model(digits.train, perceptrons=64, beta=1, probabilities=False), digits)
     assert len(profile.beta) > 30
     assert sum(seen) == len(digits.train) + len(digits.test)
 

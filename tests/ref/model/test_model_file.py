@@ -95,7 +95,7 @@ def test_the_documented_formats_are_read_and_the_second_is_written(tmp_path):
         written = dict(archive)
     settings |= {"rule": header.pop("rule"), "margin": 2.0, "convolution": None}
     header |= {"schedule": {"epochs": None, "shift": 0}, "snapshots": 0, "columns": None}
-    header |= {"exact_labels": None, "outline": None, "ledger": None}
+    header |= {"exact_labels": None, "outline": None, "ledger": None, "calibration": None}
     arrays["format_version"] = np.array(3)
     assert json.loads(str(written.pop("header"))) == header
     assert {k: (v.dtype, v.tolist()) for k, v in written.items()} == {
