@@ -63,6 +63,8 @@ class Rule(ABC):
     """Whether its first choice of encoder has a bias."""
     betas: tuple[float, ...]
     """The values of β that a profile shows."""
+    rival: str | None = None
+    """The name of a rule that is often more accurate, and so is worth trying on a user's behalf."""
 
     @abstractmethod
     def settings_for(self, features: int, recipe: Recipe) -> dict[str, Any]:
@@ -79,6 +81,10 @@ class Rule(ABC):
     @abstractmethod
     def tune(self, candidates: Sequence[Candidate], classes: Classes, recipe: Recipe) -> tuple[int, Settings]:
         """Which candidate is best in cross-validation, and its settings with the open ones chosen."""
+
+    def second_guesses(self, settings: Settings) -> list[Settings]:
+        """What to try beside the first guess where there is no time to `tune`."""
+        return []
 
     @abstractmethod
     def course(self, settings: Settings, schedule: Schedule, classes: Classes, learned: int) -> Course:

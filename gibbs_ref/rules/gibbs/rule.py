@@ -30,6 +30,7 @@ class GibbsRule(Rule):
     adds_up = True
     needs_bias = False
     betas = BETA_GRID
+    rival = "margin"
 
     def settings_for(self, features: int, recipe: Recipe) -> dict[str, Any]:
         if recipe.beta == "auto":

@@ -19,6 +19,8 @@ from ..teaching import Classes, Course, Source, teach
 from .passes import shuffled_passes
 from .tuning import best_candidate
 
+_MARGIN_FOR_NOISY_LABELS = 16.0
+
 
 class MarginRule(Rule):
     title = "the margin rule"
@@ -44,6 +46,9 @@ class MarginRule(Rule):
 
     def tune(self, candidates: Sequence[Candidate], classes: Classes, recipe: Recipe) -> tuple[int, Settings]:
         return best_candidate(candidates, classes, choose_margin=self.has_open_options(recipe))
+
+    def second_guesses(self, settings: Settings) -> list[Settings]:
+        return [replace(settings, margin=_MARGIN_FOR_NOISY_LABELS)]
 
     def course(self, settings: Settings, schedule: Schedule, classes: Classes, learned: int) -> Course:
         return shuffled_passes(settings, schedule, classes, learned)
