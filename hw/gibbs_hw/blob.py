@@ -1,0 +1,229 @@
+"""Read a blob, which is a model as the C driver saves it. docs/soc.md has its format."""
+
+import logging
+import os
+import struct
+import zlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gibbs_ref import Convolution, InputError, Model, Settings, Tallies, spec
+from gibbs_ref.encoders.encoder import Encoder, Quantiser
+from gibbs_ref.engines.checks import checked_tallies, checked_thresholds
+from gibbs_ref.errors import check_range
+from gibbs_ref.labels import Labels
+from gibbs_ref.model.calibration import Calibration
+
+from .export.c_model import model_tag
+from .registers import IDENTITY
+
+BLOB_FORMAT = 2
+MAX_FILE_BYTES = 64 << 20
+"""More than the largest blob."""
+_OPENING = IDENTITY.to_bytes(4, "little")
+_HEAD, _CRC, _RANGE = struct.Struct("<4s2H15IB"), struct.Struct("<I"), struct.Struct("<2i")
+_TALLY_BYTES = spec.TALLY_BITS // 8
+# A copy of a whole buffer, or of a sector of flash, goes on with these.
+_PADDING = b"\x00\xff"
+_log = logging.getLogger(__name__)
+
+
+class _Head(NamedTuple):
+    identity: bytes
+    format: int
+    has_ranges: int
+    tag: int
+    seed: int
+    features: int
+    planes: int
+    perceptrons: int
+    classes: int
+    beta: int
+    balanced: int
+    rule: int
+    margin: int
+    height: int
+    width: int
+    patch: int
+    grid: int
+    filters: int
+    snapshots: int
+
+
+@dataclass(frozen=True, eq=False)
+class Blob:
+    """What a device has learned. It has no labels, and no encoder but its ranges."""
+
+    path: Path
+    format: int
+    tag: int
+    """Of the encoder, columns and labels of the driver's built-in model, or 0 if it had none."""
+    settings: Settings
+    tallies: Tallies
+    thresholds: NDArray[np.int64] | None
+    ranges: NDArray[np.int64] | None
+    """Each feature's low and high end, as two rows, if the device made its codes with `quantise`."""
+
+    def model(self, like: Model | None = None) -> Model:
+        """A model that predicts as the device does.
+
+        Parameters
+        ----------
+        like : gives the labels and columns, and the encoder unless the blob has ranges. Without it, the labels are the
+            class numbers, and a blob with no ranges takes codes as its samples.
+        """
+        if like is None:
+            if self.tag and self.ranges is None:
+                raise InputError(
+                    f"{self.path} lacks its encoder and labels; give --like the model that its driver was exported with"
+                )
+            labels = Labels(tuple(range(self.settings.classes)))
+            return Model(self.settings, self._own_encoder(), labels, self.tallies, self.thresholds)
+        self._check_suits(like)
+        if self.ranges is not None:
+            encoder = self._own_encoder()
+            return Model(self.settings, encoder, like.labels, self.tallies, self.thresholds, columns=like.columns)
+        if not self.tag:
+            _log.warning("%s does not record its encoder, so check that the device used that of --like", self.path)
+        model = replace(like, settings=self.settings, tallies=self.tallies, thresholds=self.thresholds, ledger=None)
+        return replace(model, calibration=_calibration_for(model, like) if self.tag else None)
+
+    def _own_encoder(self) -> Encoder:
+        features, planes = self.settings.features, self.settings.planes
+        ranges = np.repeat([[0], [(1 << planes) - 1]], features, axis=1) if self.ranges is None else self.ranges
+        return Quantiser("planes", features, np.arange(features), _halving_cuts(ranges[0], ranges[1], planes))
+
+    def _check_suits(self, like: Model) -> None:
+        if like.is_float:
+            raise InputError(f"{self.path} is from a device, and the model of --like is for the float engine only")
+        if self.tag and self.tag != model_tag(like, self.format):
+            raise InputError(
+                f"{self.path} was saved with another encoder, columns or labels than the model of --like has; "
+                "give the model that its driver was exported with"
+            )
+        ours, theirs = self.settings, like.settings
+        sizes = {"classes": (ours.classes, theirs.classes)}
+        if self.ranges is None:
+            sizes |= {"features": (ours.features, theirs.features), "planes": (ours.planes, theirs.planes)}
+        else:
+            sizes["values in a sample"] = (ours.features, like.encoder.columns)
+        for name, (saved, given) in sizes.items():
+            if saved != given:
+                raise InputError(f"{self.path} has {saved} {name}, and the model of --like has {given}")
+
+
+def _calibration_for(model: Model, like: Model) -> Calibration | None:
+    """That of `like` holds if the scores are on its scale. They grow with learning, unless the rule only counts."""
+    held = replace(
+        like.settings,
+        beta=like.settings.beta_code / (1 << spec.BETA_FRACTION_BITS),
+        margin=like.settings.margin_code / (1 << spec.MARGIN_FRACTION_BITS),
+    )
+    same_options = vars(replace(like, settings=held).recipe()) == vars(model.recipe())
+    same_thresholds = np.array_equal(np.asarray(model.thresholds), np.asarray(like.thresholds))
+    same_scale = model.rule.adds_up or np.array_equal(model.tallies.fires, like.tallies.fires)
+    return like.calibration if same_options and same_thresholds and same_scale else None
+
+
+def _halving_cuts(low: NDArray[np.int64], high: NDArray[np.int64], planes: int) -> NDArray[np.float64]:
+    """The middles that the driver's `quantise` may hold a reading to, in rising order."""
+    if not planes:
+        return np.zeros((len(low), 0))
+    middle = low + (high - low) // 2
+    below, above = _halving_cuts(low, middle, planes - 1), _halving_cuts(np.minimum(middle + 1, high), high, planes - 1)
+    return np.column_stack([below, middle, above])
+
+
+def is_blob(path: Path) -> bool:
+    """Whether the file starts as a blob does."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as stream:
+            return stream.read(len(_OPENING)) == _OPENING
+    except OSError:
+        return False
+
+
+def read_blob(path: str | os.PathLike[str]) -> Blob:
+    """Read a blob of format 1 or 2, which may be padded with 0x00 or 0xFF. A damaged one raises `InputError`.
+
+    Parameters
+    ----------
+    path : a file with the bytes that `NAME_save` gave.
+    """
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} has more than {MAX_FILE_BYTES >> 20} MiB, which no blob has")
+        with path.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    if not content.startswith(_OPENING):
+        raise InputError(f"{path} is not a blob: it does not start with the bytes {_OPENING.hex(' ')}")
+    if len(content) < _HEAD.size:
+        raise InputError(f"{path} is cut short: it has only {len(content)} bytes")
+    head = _Head(*_HEAD.unpack_from(content))
+    if head.format > BLOB_FORMAT:
+        raise InputError(
+            f"{path} is a blob of format {head.format}, and this release reads up to {BLOB_FORMAT}; "
+            "it is damaged, or gibbs-ensemble needs an upgrade"
+        )
+    try:
+        return _blob(path, head, content)
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _blob(path: Path, head: _Head, content: bytes) -> Blob:
+    check_range("the format", head.format, 1, BLOB_FORMAT)
+    check_range("the flag for ranges", head.has_ranges, 0, int(head.format > 1))
+    settings = _settings(head)
+    sizes = [_HEAD.size, head.filters, _TALLY_BYTES * settings.classes * (settings.perceptrons + 1)]
+    sizes.append(_RANGE.size * settings.features * head.has_ranges)
+    _, threshold_bytes, tally_bytes, range_bytes = np.split(_checked_body(content, sum(sizes)), np.cumsum(sizes[:-1]))
+    table = tally_bytes.reshape(settings.classes, -1, _TALLY_BYTES) @ (1 << 8 * np.arange(_TALLY_BYTES, dtype=np.int32))
+    tallies = checked_tallies(settings, Tallies(table[:, 1:], table[:, 0], head.snapshots))
+    thresholds = checked_thresholds(settings, threshold_bytes) if head.filters else None
+    ranges = _ranges(range_bytes.tobytes()) if head.has_ranges else None
+    return Blob(path, head.format, head.tag, settings, tallies, thresholds, ranges)
+
+
+def _settings(head: _Head) -> Settings:
+    sides = {name: getattr(head, name) for name in ("height", "width", "patch", "grid")}
+    settings = Settings(
+        **{name: getattr(head, name) for name in ("seed", "features", "planes", "perceptrons", "classes")},
+        beta=head.beta / (1 << spec.BETA_FRACTION_BITS),
+        balanced=bool(check_range("balanced", head.balanced, 0, 1)),
+        rule=spec.RULES[check_range("the rule's number", head.rule, 0, len(spec.RULES) - 1)],
+        margin=head.margin / (1 << spec.MARGIN_FRACTION_BITS),
+        convolution=Convolution(**sides) if any(sides.values()) else None,
+    )
+    if head.filters != settings.filters:
+        raise InputError(f"it has {head.filters} filters, and its other settings make {settings.filters}")
+    return settings
+
+
+def _checked_body(content: bytes, size: int) -> NDArray[np.uint8]:
+    """The bytes before the CRC."""
+    body, end = np.frombuffer(content, np.uint8)[:size], size + _CRC.size
+    if len(content) < end:
+        raise InputError(f"it is cut short: its settings need {end:,} bytes, and it has {len(content):,}")
+    if _CRC.unpack_from(content, size) != (zlib.crc32(body.data),):
+        raise InputError("its CRC does not match. Copy it again, as binary")
+    # What follows might be a newer blob, which must not be passed over in silence.
+    if content[end:].strip(_PADDING):
+        raise InputError(f"other data follows its {end:,} bytes. Cut the file there")
+    return body
+
+
+def _ranges(content: bytes) -> NDArray[np.int64]:
+    low, high = ranges = np.frombuffer(content, "<i4").reshape(-1, 2).T.astype(np.int64)
+    if (low > high).any() or not (low < high).any():
+        raise InputError("one of its ranges is reversed, or none is wider than a point")
+    return ranges
