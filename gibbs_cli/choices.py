@@ -15,6 +15,7 @@ from gibbs_ref.data import is_table
 from gibbs_ref.data.tables.cells import listed
 from gibbs_ref.front_ends.image.settings import MAX_PATCH
 from gibbs_ref.labels import UNKNOWN_CLASS
+from gibbs_ref.learning.holdout import hold_out
 from gibbs_ref.recipe import FLAGS, Options, Recipe
 from gibbs_sim.factories import check_board_holds, core_for
 
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
-    """DATA, with --label, --test and --limit. A table is matched to the columns of `model`, if there is one."""
+    """DATA, with --label, --test, --holdout and --limit. A table is matched to the columns of any `model`."""
     test_source, label = getattr(options, "test", None), getattr(options, "label", None)
     test_is_table = test_source is not None and is_table(test_source)
     data = load_data(
@@ -44,7 +45,8 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
         test = load_data(test_source, label=None if known else label, columns=columns, width=width).held_out
     if test is not None and test.x[0].size != width:
         raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
-    data = limited(options, Dataset(data.train, test))
+    share = getattr(options, "holdout", None)
+    data = limited(options, hold_out(data.train, share) if share else Dataset(data.train, test))
     if model:
         check_test_part(model, data)
     return data
@@ -164,8 +166,8 @@ def _chosen_encoder(options: Namespace, method: Method) -> str | None:
     return options.encoder or ("auto" if method.convolutional or not options.planes else None)
 
 
-def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None) -> Model:
-    """A model that has learned nothing yet. Settings that were not given stay within the core's or board's capacity."""
+def model_options(options: Namespace, board: Driver | None = None) -> dict[str, Any]:
+    """The options for `new_model`. Settings that were not given stay within the core's or board's capacity."""
     capacity, method = _capacity(options, board), chosen_method(options, board)
     encoder = _chosen_encoder(options, method)
     usual = options.preset or ("conv" if method.convolutional else None)
@@ -182,15 +184,24 @@ def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None)
     if "beta" not in options and encoder != "auto" and method.rule != "margin":
         given["beta"] = 0
     given.update(method._asdict(), encoder=encoder)
-    model = new_model(data.train, **defaults | given)
+    return defaults | given
+
+
+def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None, *, to_keep: bool = True) -> Model:
+    """A model that has learned nothing yet. Only one `to_keep` is worth calibrating."""
+    model = new_model(data.train, probabilities=to_keep, **model_options(options, board))
     check_test_part(model, data)
     if options.perceptrons and model.settings.perceptrons != options.perceptrons:
         _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)
-    if board:
-        check_board_holds(board, model.settings)
-    else:
-        chosen_core(options, model.settings)
+    check_chip_holds(options, model.settings, board)
     return model
+
+
+def check_chip_holds(options: Namespace, settings: Settings, board: Driver | None) -> None:
+    if board:
+        check_board_holds(board, settings)
+    else:
+        chosen_core(options, settings)
 
 
 def open_engine(options: Namespace, settings: Settings, board: Driver | None = None) -> Engine:

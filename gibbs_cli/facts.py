@@ -9,12 +9,14 @@ from typing import Any
 from gibbs_hw import CoreSpec, Driver, SerialLink
 from gibbs_hw.flow.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
-from gibbs_ref import Model, Prediction, Samples
+from gibbs_ref import Model, Prediction, Samples, Settings
 from gibbs_ref.data.tables.cells import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.compare import Comparison
 from gibbs_ref.learning.learner import accuracy, best_single_accuracy
 from gibbs_ref.rules.margin.passes import pass_count
+
+from .judging.confusion import confusion_facts, confusion_of
 
 Report = tuple[dict[str, Any], dict[str, Any]]
 _log = logging.getLogger(__name__)
@@ -70,36 +72,44 @@ def warn_of_repeats(models: Sequence[Model], paths: Sequence[Path]) -> None:
             _log.warning("%s has the same tallies as %s, so those samples count twice", paths[index], paths[first])
 
 
-def fit_report(model: Model, test: Samples | None, prediction: Prediction | None, added: int | None = None) -> Report:
-    """`added` is how many of the model's samples this run learned, if not all."""
-    warn_of_unknown_labels(model, test)
-    settings = model.settings
-    facts = {
-        "accuracy": None if test is None or prediction is None else accuracy(model, prediction, test),
-        "train_samples": model.train_samples,
-        "test_samples": 0 if test is None else len(test),
-        "encoder": model.encoder.kind,
-        **asdict(settings),
-    }
-    if added:
-        facts["new_samples"] = added
-    if settings.classes == 2:
-        facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
-    planes = "" if model.is_float else f" × {settings.planes} bit{'s' * (settings.planes > 1)}"
-    inputs, rule = f"{settings.features} features{planes} ({model.encoder.kind})", None
+def settings_facts(settings: Settings) -> dict[str, Any]:
+    return {name: value for name, value in asdict(settings).items() if name != "margin" or settings.margin_rule}
+
+
+def describe_settings(settings: Settings, encoder: str | None) -> str:
+    planes = "" if encoder == "float" else f" × {counted(settings.planes, 'bits')}"
+    inputs = f"{settings.features} features{planes}{f' ({encoder})' if encoder else ''}"
     if shape := settings.convolution:
         inputs = (
             f"{settings.filters} filters of {shape.patch} × {shape.patch} in {shape.grid} × {shape.grid} cells, "
             f"images of {shape.height} × {shape.width}"
         )
+    balanced = ", balanced" * settings.balanced
+    return f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}{balanced}"
+
+
+def fit_report(model: Model, test: Samples | None, prediction: Prediction | None, added: int | None = None) -> Report:
+    """`added` is how many of the model's samples this run learned, if not all."""
+    warn_of_unknown_labels(model, test)
+    settings, rule = model.settings, None
+    facts = {
+        "accuracy": None if test is None or prediction is None else accuracy(model, prediction, test),
+        "train_samples": model.train_samples,
+        "test_samples": 0 if test is None else len(test),
+        "encoder": model.encoder.kind,
+        **settings_facts(settings),
+        "labels": model.labels.names,
+        **confusion_facts(confusion_of(model, test, prediction)),
+    }
+    if added:
+        facts["new_samples"] = added
+    if settings.classes == 2:
+        facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
     if settings.margin_rule:
         facts |= {"epochs": pass_count(model.schedule, added or model.train_samples), "shift": model.schedule.shift}
         rule = f"margin {settings.margin:g}n, {facts['epochs']} pass{'es' * (facts['epochs'] > 1)}"
-    else:
-        del facts["margin"]
     rows = {
-        "model": f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}"
-        + ", balanced" * settings.balanced,
+        "model": describe_settings(settings, model.encoder.kind),
         "rule": rule,
         "samples": f"{model.train_samples:,} learned{f' ({added:,} new)' if added else ''}, "
         f"{facts['test_samples']:,} predicted",

@@ -5,10 +5,14 @@ import io
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 from gibbs_ref.labels import Label
 
 HEADER = "label\n"
+DETAILS_HEADER = "label,confidence,"
+"""How the header of `details_table` starts."""
+SCORE_PREFIX = "score_"
 # A spreadsheet runs a cell that starts like this as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # It shows such a number as it is written, if it has no more digits than a spreadsheet keeps.
@@ -45,16 +49,42 @@ def _would_change(label: Label) -> bool:
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _row(label: Label) -> str:
+def _cell(label: Label) -> str:
     # Quoting every separator in use keeps a cell whole, whichever of them the reader expects.
     splits = isinstance(label, str) and re.search(r"[;\t\r]", label)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if splits else csv.QUOTE_MINIMAL)
     writer.writerow([f"'{label}" if _would_change(label) else label])
     # A label made from a file's name may hold bytes that are not UTF-8, which could not be written.
-    return text.getvalue().encode(errors="backslashreplace").decode()
+    return text.getvalue().removesuffix("\n").encode(errors="backslashreplace").decode()
 
 
 def label_table(labels: Iterable[Label]) -> str:
     """A header, then a row for each label. One that a spreadsheet would run or rewrite gets an apostrophe in front."""
-    return HEADER + "".join(map(_row, labels))
+    return HEADER + "".join(f"{_cell(label)}\n" for label in labels)
+
+
+class Details(NamedTuple):
+    """For each sample. None stands for a number that the model cannot give."""
+
+    label: list[Label]
+    confidence: list[float | None]
+    scores: list[list[float | None]]
+
+
+def details_table(details: Details, classes: Iterable[Label]) -> str:
+    """`label_table` with more columns. Ten digits tell any two scores of a chip apart."""
+    lines = [DETAILS_HEADER + ",".join(map(_score_heading, classes))]
+    for label, confidence, scores in zip(*details, strict=True):
+        lines.append(",".join([_cell(label), _number(confidence, 6), *(_number(score, 10) for score in scores)]))
+    return "\n".join(lines) + "\n"
+
+
+def _score_heading(label: Label) -> str:
+    """A reader that expects another separator ignores quotes in mid-line, so no piece may start as a formula does."""
+    start, *pieces = re.split(r"(?<=[;\t\r\n])", f"{SCORE_PREFIX}{label}")
+    return _cell(start + "".join(f"'{piece}" if _FORMULA.match(piece) else piece for piece in pieces))
+
+
+def _number(value: float | None, digits: int) -> str:
+    return "" if value is None else f"{value:.{digits}g}"

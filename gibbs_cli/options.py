@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,20 @@ def _with_its_message(read: Callable[[str], Any]) -> Callable[[str], Any]:
 positive_int = _with_its_message(count)
 
 
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (share := float(text)) < 1:
+            return share
+    raise ArgumentTypeError(f"needs a share above 0 and below 1, such as 0.25, not {text!r}")
+
+
+def add_model_or_blob(parser: ArgumentParser) -> None:
+    meaning = "a file from `gibbs fit -o`, or a blob that the C driver saved"
+    parser.add_argument("model", type=Path, metavar="MODEL", help=meaning)
+    meaning = "for a blob: the model whose encoder, columns and labels the device used"
+    parser.add_argument("--like", type=Path, metavar="MODEL", help=meaning)
+
+
 def add_limit(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=positive_int, metavar="N", help="use the first N training and test samples")
 
@@ -52,7 +67,10 @@ def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     meaning = "a table's label column, by name or number (default: the model's; label, class, target or y; the last)"
     parser.add_argument("--label", metavar="COLUMN", help=meaning)
     if test:
-        parser.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
+        part = parser.add_mutually_exclusive_group()
+        part.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
+        meaning = "test on this share of each class, such as 0.25, in place of DATA's own test part; learn the rest"
+        part.add_argument("--holdout", type=_share, metavar="SHARE", help=meaning)
     add_limit(parser)
 
 

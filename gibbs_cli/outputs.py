@@ -10,7 +10,7 @@ from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import MAKER, check_writable
 from gibbs_ref.model.file import is_model_file
 
-from .label_table import HEADER
+from .label_table import DETAILS_HEADER, HEADER, SCORE_PREFIX
 
 _MOST_SEARCHED_BYTES = 64 << 20
 
@@ -20,8 +20,8 @@ class Kind(NamedTuple):
     includes: Callable[[Path], bool]
 
 
-def starting_with(name: str, start: str) -> Kind:
-    return Kind(name, lambda path: _first_bytes(path, len(start)) == start.encode())
+def starting_with(name: str, *starts: str) -> Kind:
+    return Kind(name, lambda path: any(_first_bytes(path, len(start)) == start.encode() for start in starts))
 
 
 def containing(name: str, *marks: str) -> Kind:
@@ -33,7 +33,7 @@ def containing(name: str, *marks: str) -> Kind:
 
 
 MODEL = Kind("a model", is_model_file)
-PREDICTIONS = starting_with("a table of predictions", HEADER)
+PREDICTIONS = starting_with("a table of predictions", HEADER, *(DETAILS_HEADER + q + SCORE_PREFIX for q in ("", '"')))
 PICTURE = containing("a picture that gibbs drew", MAKER)
 TRACE = starting_with("a trace that gibbs wrote", f"$comment {MAKER}")
 
@@ -49,12 +49,14 @@ def check_output(options: Namespace, path: Path | None, kind: Kind, *inputs: str
     files = [file for source in sources for file in (idx_files(source) if source.is_dir() else [source])]
     if any(path.samefile(file) for file in files):
         raise InputError(f"{path} is also an input; choose another name for the output")
-    if not options.force and path.stat().st_size and not kind.includes(path):
-        raise refusal(path, kind.name)
+    check_replaceable(options, path, kind)
 
 
-def refusal(path: Path, kind: str) -> InputError:
-    return InputError(f"{path} exists, and is not {kind}; choose another output, or replace it with --force")
+def check_replaceable(options: Namespace, path: Path, kind: Kind) -> None:
+    """A file or folder may be replaced if it is empty or of this kind."""
+    has_content = any(path.iterdir()) if path.is_dir() else path.is_file() and path.stat().st_size > 0
+    if has_content and not options.force and not kind.includes(path):
+        raise InputError(f"{path} exists, and is not {kind.name}; choose another output, or replace it with --force")
 
 
 def _first_bytes(path: Path, count: int) -> bytes:

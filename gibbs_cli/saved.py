@@ -1,12 +1,13 @@
 """Saved models: hold the options to that of `predict`, `fit --like` or `fit --resume`."""
 
 from argparse import Namespace
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gibbs_ref import InputError, Model, halve, load_model
 from gibbs_ref.labels import same_labels
+from gibbs_ref.recipe import FLAGS
 from gibbs_ref.spec import paper_beta
 
 
@@ -40,9 +41,7 @@ def starting_model(options: Namespace) -> Model | None:
 
 def _clashes(options: Namespace, model: Model) -> list[str]:
     settings, shape = model.settings, model.settings.convolution
-    held: dict[str, Any] = asdict(settings) | asdict(model.schedule)
-    held |= {"encoder": model.encoder.kind, "patch": shape and shape.patch, "grid": shape and shape.grid}
-    held["exact_labels"] = bool(model.labels.exact)
+    held: dict[str, Any] = {name: getattr(model.recipe(), name) for name in FLAGS if name != "positive"}
     if not settings.margin_rule:
         held |= {"margin": None, "epochs": 1}
     asked = {name: value for name in held if (value := getattr(options, name, None)) not in (None, "auto")}

@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
         check_output(options, options.waves, TRACE, options.data, options.test)
     data = chosen_data(options)
     with attached_board(options) as board:
-        model = chosen_model(options, data, board)
+        model = chosen_model(options, data, board, to_keep=False)
         with board or simulate(chosen_core(options, model.settings), options.engine) as chip:
             comparison = compare(model, chip, data.train, data.held_out, progress=ProgressBars())
     if options.waves:

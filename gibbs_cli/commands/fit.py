@@ -13,6 +13,8 @@ _WHEN_FULL = "nothing is saved. Make room with --resume MODEL --halve, and learn
 def add_options(parser: ArgumentParser) -> None:
     add_data(parser)
     parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help="save the model in this file")
+    meaning = "write the test part's confusion matrix, recall and precision into this folder, as text and as a picture"
+    parser.add_argument("--report", type=Path, metavar="DIR", help=meaning)
     add_force(parser)
     start = parser.add_mutually_exclusive_group()
     meaning = "take this model's settings, encoder, β and classes, so that the results can be merged"
@@ -30,14 +32,19 @@ def run(options: Namespace) -> int:
 
     from ..choices import attached_board, chosen_data, chosen_model, labelled_data, open_engine
     from ..facts import fit_report, warn_of_drift
+    from ..judging.advice import NO_ADVICE, rule_advice
+    from ..judging.confusion import confusion_of
+    from ..judging.report import check_report_data, check_report_folder, write_report
     from ..outputs import MODEL, check_output
     from ..saved import starting_model
     from ..saving import model_saver
 
     check_output(options, options.output, MODEL, options.data, options.test, options.like)
+    check_report_folder(options)
     with model_saver(options.output, options.resume) as save:
         start = starting_model(options)
         data = labelled_data(options, start) if start else chosen_data(options)
+        check_report_data(options, data)
         if start:
             warn_of_drift(start, data.train)
         with attached_board(options) as board:
@@ -51,6 +58,10 @@ def run(options: Namespace) -> int:
                 model = learner.model()
                 save(model)
                 prediction = None if data.test is None else learner.decide(data.test, scores=False)
+                # A model that starts from another keeps that one's rule.
+                advice, advice_rows = NO_ADVICE if start else rule_advice(options, model, data.train, board)
         facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
-    report(options, facts, rows | {"saved": options.output})
+        if options.report and (confusion := confusion_of(model, data.test, prediction)):
+            rows["report"] = write_report(confusion, options.report)
+    report(options, facts | advice, rows | {"saved": options.output} | advice_rows)
     return DONE

@@ -1,18 +1,20 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-from ..options import add_core, add_data, add_engine, add_force
+from ..options import add_core, add_data, add_engine, add_force, add_model_or_blob
 from ..output import DONE, report
 from ..progress import ProgressBars
 
-HELP = "predict the samples of DATA (its test part, if it has one) with a saved model"
+HELP = "predict the samples of DATA (its test part, if it has one) with a saved model or blob"
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a file from `gibbs fit -o`")
+    add_model_or_blob(parser)
     add_data(parser, test=False)
     parser.add_argument("-o", "--output", type=Path, metavar="CSV", help="default: standard output")
+    parser.add_argument("--details", action="store_true", help="add columns: the confidence, and each class's score")
     add_force(parser)
     add_engine(parser, boards=True)
     add_core(parser)
@@ -23,20 +25,31 @@ def run(options: Namespace) -> int:
     from gibbs_ref.files import write_text
     from gibbs_ref.learning.learner import accuracy
 
+    from ..blobs import blob_model, check_readings, chosen_blob
     from ..choices import attached_board, chosen_data, open_engine
     from ..facts import share, warn_of_unknown_labels
-    from ..label_table import label_table
+    from ..judging.details import details_of
+    from ..label_table import details_table, label_table
     from ..outputs import PREDICTIONS, check_output
     from ..saved import saved_model
 
-    check_output(options, options.output, PREDICTIONS, options.model, options.data)
-    model = saved_model(options, options.model)
+    check_output(options, options.output, PREDICTIONS, options.model, options.like, options.data)
+    blob = chosen_blob(options)
+    model = blob_model(options, blob) if blob else saved_model(options, options.model)
     samples = chosen_data(options, model).held_out
+    if blob:
+        check_readings(options, blob, samples)
 
     with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
-        prediction = Learner(model, engine, progress=ProgressBars()).decide(samples, scores=False)
-    table = label_table(model.labels.of(prediction.classes).tolist())
-    facts = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}
+        prediction = Learner(model, engine, progress=ProgressBars()).decide(samples, scores=options.details)
+    facts: dict[str, Any] = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}
+    if options.details:
+        details = details_of(model, prediction)
+        table = details_table(details, model.labels.names)
+        if not options.output:
+            facts |= {"labels": model.labels.names, "details": details._asdict()}
+    else:
+        table = label_table(model.labels.of(prediction.classes).tolist())
     warn_of_unknown_labels(model, samples)
     if options.output:
         write_text(options.output, table)

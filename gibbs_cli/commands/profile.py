@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
         picture_format(options.output)
     check_output(options, options.output, PICTURE, options.data, options.test)
     data = chosen_data(options)
-    model, progress = chosen_model(options, data), ProgressBars()
+    model, progress = chosen_model(options, data, to_keep=False), ProgressBars()
     profile, chip = loss_profile(model, data, progress=progress), None
     if options.engine in CHIP_ENGINES:
         with open_engine(options, model.settings) as engine:

@@ -24,12 +24,12 @@ def add_options(parser: ArgumentParser) -> None:
     add_core(parser)
 
 
-def _check_folder(folder: Path, bitstream: str | None) -> None:
+def _check_folder(options: Namespace, folder: Path, bitstream: str | None) -> None:
     """The tools' files carry no mark, so they are known by the Verilog that an earlier run left beside them."""
     from gibbs_hw.board.top import TOP_NAME
     from gibbs_hw.flow.synth import WORK_FOLDER
 
-    from ..outputs import containing, refusal
+    from ..outputs import Kind, check_replaceable, containing
 
     work = folder / WORK_FOLDER
 
@@ -37,10 +37,11 @@ def _check_folder(folder: Path, bitstream: str | None) -> None:
         return (work / name).is_file() and containing(name, f"module {module}(").includes(work / name)
 
     had_board = holds("board.v", TOP_NAME)
-    if work.is_dir() and any(work.iterdir()) and not (had_board or holds("design.v", "measured")):
-        raise refusal(work, "a folder of `gibbs synth`")
-    if bitstream and (folder / bitstream).is_file() and not had_board:
-        raise refusal(folder / bitstream, "beside the sources of a bitstream of `gibbs synth`")
+    is_ours = had_board or holds("design.v", "measured")
+    check_replaceable(options, work, Kind("a folder of `gibbs synth`", lambda _: is_ours))
+    if bitstream:
+        kind = Kind("beside the sources of a bitstream of `gibbs synth`", lambda _: had_board)
+        check_replaceable(options, folder / bitstream, kind)
 
 
 def run(options: Namespace) -> int:
@@ -68,8 +69,8 @@ def run(options: Namespace) -> int:
     if model:
         check_model(core, model)
     folder = options.output or (_BITSTREAM_FOLDER if board and route else None)
-    if folder and not options.force:
-        _check_folder(folder, bitstream_name(board) if board and route else None)
+    if folder:
+        _check_folder(options, folder, bitstream_name(board) if board and route else None)
     if board is None:
         result = synthesise(core, options.device, route=route, folder=folder, model=model)
     else:

@@ -1,6 +1,6 @@
 """One target for each parser."""
 
-from fuzz.targets import bridge, c_driver, data_argument, driver, idx, model_file, npz, serial_link, table
+from fuzz.targets import blob, bridge, c_driver, data_argument, driver, idx, model_file, npz, serial_link, table
 
 _ALL = [
     table.TO_LEARN,
@@ -8,6 +8,7 @@ _ALL = [
     idx.TARGET,
     npz.TARGET,
     model_file.TARGET,
+    blob.TARGET,
     data_argument.TARGET,
     serial_link.TARGET,
     driver.TARGET,

@@ -84,7 +84,7 @@ def input_files(core, blob, lies):
     return {"blob": blob, "core.json": json.dumps({"core": core, "lies": lies}).encode()}
 
 
-def _make_blob(random):
+def make_blob(random):
     core = random.choice(list(CORES))
     fields, chance = sound_fields(random, CORES[core]), random.random()
     if chance < 0.4:
@@ -140,5 +140,5 @@ def _read_device(folder):
     return ACCEPTED if set(statuses.values()) == {OK} else REFUSED
 
 
-BLOB = Target("c-blob", _make_blob, _read_blob, 80, 2000, compile_drivers)
+BLOB = Target("c-blob", make_blob, _read_blob, 80, 2000, compile_drivers)
 DEVICE = Target("c-device", _make_device, _read_device, 60, 2000, compile_drivers)

@@ -1,0 +1,51 @@
+"""A blob that a device saved, in the place of a command's MODEL."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from gibbs_hw.blob import Blob, is_blob, read_blob
+from gibbs_ref import InputError, Model, Samples, load_model
+from gibbs_ref.model.file import is_model_file
+from gibbs_ref.model.outline import are_whole
+
+
+def chosen_blob(options: Namespace) -> Blob | None:
+    """MODEL, if it is a blob."""
+    if not is_blob(options.model):
+        if options.like and is_model_file(options.model):
+            raise InputError(f"--like is for a blob, and {options.model} is a model with its own encoder and labels")
+        if options.model.is_file() and not _is_archive(options.model):
+            raise InputError(f"{options.model} is neither a model file nor a blob, or its first bytes are damaged")
+        return None
+    if options.like and is_blob(options.like):
+        raise InputError(f"--like needs a model file from `gibbs fit -o`, and {options.like} is a blob")
+    return read_blob(options.model)
+
+
+def _is_archive(path: Path) -> bool:
+    """Even a damaged one, whose damage `load_model` can name."""
+    with path.open("rb") as stream:
+        return stream.read(2) == b"PK" or is_model_file(path)
+
+
+def blob_model(options: Namespace, blob: Blob) -> Model:
+    if options.engine == "float":
+        raise InputError(f"{blob.path} was learned by a device, not with --engine float")
+    return blob.model(options.like and load_model(options.like))
+
+
+def check_readings(options: Namespace, blob: Blob, samples: Samples) -> None:
+    """A blob's own encoder would take any numbers, and give nonsense for those in other units than the device's."""
+    x, top = samples.x, (1 << blob.settings.planes) - 1
+    if blob.ranges is None:
+        if not options.like and not (are_whole(x) and x.min() >= 0 and x.max() <= top):
+            raise InputError(
+                f"{blob.path} has no encoder, and {options.data} does not hold codes, which are whole numbers from 0 "
+                f"to {top}; give --like the model whose encoder the device used"
+            )
+        return
+    if not are_whole(x):
+        raise InputError(
+            f"{blob.path} has ranges for whole readings, and {options.data} has fractions; "
+            "give the readings as the device gave them to `quantise`"
+        )

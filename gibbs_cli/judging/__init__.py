@@ -1,0 +1,1 @@
+"""What helps a user to judge a model: its description, its confusion matrix, and advice."""

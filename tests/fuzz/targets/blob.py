@@ -1,0 +1,30 @@
+"""Blobs of the C driver, as `inspect` and `predict` read them."""
+
+import json
+from contextlib import suppress
+
+import numpy as np
+
+from fuzz.harness import Target
+from fuzz.targets.c_driver import make_blob
+from fuzz.uses import example_models, load_kernels, naming, never_refused, predict, saved_and_loaded
+from gibbs_cli.judging.description import blob_description
+from gibbs_hw.blob import read_blob
+from gibbs_ref import InputError, Samples
+
+
+def _read(folder):
+    with naming("blob"):
+        blob = read_blob(folder / "blob")
+    with never_refused():
+        json.dumps(blob_description(blob, None)[0], allow_nan=False)
+    for like in (None, *example_models()):
+        # It may need another model, or have learned nothing.
+        with suppress(InputError):
+            model = blob.model(like)
+            with never_refused():
+                saved_and_loaded(model, folder)
+            predict(model, Samples(np.ones((2, model.encoder.columns))))
+
+
+TARGET = Target("blob", make_blob, _read, 300, 6000, load_kernels)
