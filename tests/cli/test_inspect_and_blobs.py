@@ -126,6 +126,26 @@ def test_a_damaged_blob_is_refused(gibbs, cause):
     assert (outcome.status, outcome.out) == (2, "") and cause in outcome.err
 
 
+COPIES_AS_TEXT = {
+    "crlf": lambda blob: blob.replace(b"\n", b"\r\n"),
+    "last newline": lambda blob: blob + b"\n",
+    "byte order mark": lambda blob: b"\xef\xbb\xbf" + blob,
+    "utf-8": lambda blob: blob.decode("latin-1").encode(),
+    "utf-16": lambda blob: blob.decode("latin-1").encode("utf-16"),
+    "seven bits": lambda blob: bytes(byte & 127 for byte in blob),
+    "no zeros": lambda blob: blob.replace(b"\0", b""),
+    "hexadecimal": lambda blob: blob.hex().encode(),
+    "empty": lambda blob: b"",
+}
+
+
+@pytest.mark.parametrize("way", COPIES_AS_TEXT)
+def test_a_blob_that_was_copied_as_text_is_refused(gibbs, way):
+    Path("copy").write_bytes(COPIES_AS_TEXT[way](RANGES.read_bytes()))
+    outcome = gibbs("inspect", "copy")
+    assert outcome.status == 2 and outcome.err.startswith("gibbs: error: copy is ") and "damaged" in outcome.err
+
+
 def test_other_refusals_name_the_cause(gibbs):
     for name, path in {"ranges": RANGES, "table": TABLE, "table.npz": TABLE_MODEL, "images.npz": IMAGE_MODEL}.items():
         Path(name).write_bytes(path.read_bytes())
