@@ -1,13 +1,17 @@
 """Turn a user's values into what an engine takes. An encoder is fitted on training data and saved with the model."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..batches import batches, even_parts
 from ..errors import InputError
+from .indicators import Indicators
 
 QUANTISERS = ("planes", "thermometer", "threshold")
 # The one quantiser that needs labels, and so is not among those of `fit_encoder`.
@@ -17,7 +21,7 @@ _GAUSSIAN_STEPS = (1.596, 0.996, 0.586, 0.335, 0.188, 0.104, 0.057, 0.031)
 _MAX_THERMOMETER_BITS = 16
 _IMAGE_CUTS = (1 / 16, 1 / 4, 1 / 2, 3 / 4, 15 / 16)
 _FEATURES_FOR_EACH_CONSTANT, _FEWEST_CONSTANTS = 8, 2
-_FIT_CELLS = 1 << 24
+_FIT_CELLS, _BLOCK_CELLS = 1 << 24, 1 << 20
 _LEAST_RELATIVE_SCALE = 2.0**-40
 _LARGEST_FLOAT = np.finfo(np.float64).max
 # The float engine's weighted sums of values up to this cannot overflow.
@@ -54,7 +58,14 @@ class Quantiser:
     def encode(self, x: NDArray[Any]) -> NDArray[np.uint8]:
         from .kernel import quantise
 
+        if isinstance(x, Indicators):
+            return np.concatenate([self.encode(x[rows]) for rows in batches(len(x), width=self.columns)])
         return quantise(_rows(x, self.columns), self.sources, self.cuts)
+
+    def in_order(self, order: NDArray[np.int64]) -> Self:
+        """The same features, sorted by the places of their columns in `order`."""
+        features = np.argsort(np.argsort(order)[self.sources], kind="stable")
+        return replace(self, sources=self.sources[features], cuts=self.cuts[features])
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +97,16 @@ Encoder = Quantiser | Standardiser
 
 def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: int = 1024) -> Encoder:
     """Fit an encoder of one of the `QUANTISERS`' kinds, or `float`. A thermometer fills up to `max_features`."""
-    is_image = x.ndim > 2
-    values = _fitting_rows(x.reshape(len(x), -1))
-    columns = values.shape[1]
+    is_image, columns = x.ndim > 2, x[0].size
+    blocks = column_blocks(x, fitting_rows(x))
     if kind == "thermometer":
-        return _thermometer(values, int(np.clip(max_features // columns, 1, _MAX_THERMOMETER_BITS)))
-    centres, scales = _centres_and_scales(values, shared_scale=is_image)
+        return _thermometer(blocks, columns, int(np.clip(max_features // columns, 1, _MAX_THERMOMETER_BITS)))
+    centres, scales = np.concatenate([_centres_and_scales(block) for block in blocks], axis=1)
+    if is_image:
+        # Pixels share a unit, and scaling each would blow up the noise of the empty border.
+        scales[:] = np.hypot.reduce(scales / np.sqrt(len(scales)))
+    # A constant column needs steps that do not vanish beside its value, or it would sit at the lowest level.
+    scales = np.where(scales > 0, scales, np.maximum(1.0, np.abs(centres) * _LEAST_RELATIVE_SCALE))
     if kind == "float":
         return Standardiser(centres, scales)
     if kind == "threshold":
@@ -115,7 +130,7 @@ def with_bias(encoder: Quantiser, max_features: int) -> Quantiser:
 
 def image_thresholds(x: NDArray[Any]) -> list[Quantiser]:
     """Encoders of one bit a pixel, each with one cut for all pixels: the mean, then levels across their range."""
-    values = _fitting_rows(x.reshape(len(x), -1))
+    values = np.asarray(x[fitting_rows(x)], np.float64)
     low, high = np.percentile(values, [1, 99], method="nearest")
     mean = fit_encoder("threshold", x)
     assert isinstance(mean, Quantiser)
@@ -128,13 +143,20 @@ def spread_rows(rows: int, most: int) -> NDArray[np.int64]:
     return np.sort(np.random.RandomState(0).permutation(rows)[:most]) if rows > most else np.arange(rows)
 
 
-def _fitting_rows(rows: NDArray[Any]) -> NDArray[np.float64]:
-    return np.asarray(rows[spread_rows(len(rows), max(_FIT_CELLS // rows.shape[1], 1000))], np.float64, order="C")
+def column_blocks(x: NDArray[Any], rows: NDArray[np.int64]) -> Iterator[NDArray[np.float64]]:
+    """These rows of the flattened samples, a few columns at a time, so that working copies stay small."""
+    flat = x.of_rows(rows) if isinstance(x, Indicators) else x.reshape(len(x), -1)[rows]
+    # NumPy sums a lone column in another order, so a block has at least two where it can.
+    count = max(min(len(rows) * flat.shape[1] // _BLOCK_CELLS, flat.shape[1] // 2), 1)
+    for part in even_parts(flat.shape[1], count):
+        yield np.asarray(flat.of_values(part) if isinstance(flat, Indicators) else flat[:, part], np.float64, order="C")
 
 
-def _centres_and_scales(
-    values: NDArray[np.float64], *, shared_scale: bool
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def fitting_rows(x: NDArray[Any]) -> NDArray[np.int64]:
+    return spread_rows(len(x), max(_FIT_CELLS // x[0].size, 1000))
+
+
+def _centres_and_scales(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     # Without clipping, one wild cell would squeeze the rest of its column into one level.
     low = np.percentile(values, 1, axis=0, method="higher")
     high = np.percentile(values, 99, axis=0, method="lower")
@@ -144,24 +166,21 @@ def _centres_and_scales(
     units = np.ldexp(0.5, np.frexp(np.abs(clipped).max(axis=0))[1])
     # Measured from the first row, a constant column has exactly its own value as its mean.
     offsets = clipped / units - clipped[0] / units
-    centres, scales = (clipped[0] / units + offsets.mean(axis=0)) * units, offsets.std(axis=0) * units
-    if shared_scale:
-        # Pixels share a unit, and scaling each would blow up the noise of the empty border.
-        scales[:] = np.hypot.reduce(scales / np.sqrt(len(scales)))
-    # A constant column needs steps that do not vanish beside its value, or it would sit at the lowest level.
-    return centres, np.where(scales > 0, scales, np.maximum(1.0, np.abs(centres) * _LEAST_RELATIVE_SCALE))
+    return (clipped[0] / units + offsets.mean(axis=0)) * units, offsets.std(axis=0) * units
 
 
-def _thermometer(values: NDArray[np.float64], bits: int) -> Quantiser:
-    quantiles = np.quantile(values, np.arange(1, bits + 1) / (bits + 1), axis=0, method="lower")
-    sources, cuts = [], []
-    for source, (column, wanted) in enumerate(zip(values.T, quantiles.T, strict=True)):
+def _thermometer(blocks: Iterator[NDArray[np.float64]], columns: int, bits: int) -> Quantiser:
+    sources, cuts, firsts = [], [], []
+    shares = np.arange(1, bits + 1) / (bits + 1)
+    pairs = (zip(block.T, np.quantile(block, shares, axis=0, method="lower").T, strict=True) for block in blocks)
+    for source, (column, wanted) in enumerate(chain.from_iterable(pairs)):
         levels = np.unique(column)
         # Cut halfway up to the next value seen, so that no bit is constant and none repeats another.
         above = np.unique(np.searchsorted(levels, wanted, side="right").clip(max=len(levels) - 1))
         for index in above[above > 0]:
             sources.append(source)
             cuts.append(levels[index - 1] / 2 + levels[index] / 2)
+        firsts.append(column[0])
     if not cuts:
-        sources, cuts = [0], [values[0, 0]]
-    return Quantiser("thermometer", values.shape[1], np.array(sources), np.array(cuts)[:, None])
+        sources, cuts = [0], firsts[:1]
+    return Quantiser("thermometer", columns, np.array(sources), np.array(cuts)[:, None])

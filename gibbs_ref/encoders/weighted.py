@@ -8,27 +8,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .encoder import WEIGHTED, Quantiser, spread_rows
+from .encoder import WEIGHTED, Quantiser, column_blocks, spread_rows
 
 _FIT_CELLS = 1 << 22
 _BITS_A_COLUMN, _FEWEST_BITS = 16, 128
 _MOST_BINS, _SAMPLES_A_BIN = 8, 20
 
 
-def weighted_thermometer(x: NDArray[Any], classes: NDArray[np.int64], max_features: int) -> Quantiser | None:
-    """None if no column, taken alone, says more of the class than chance would."""
+def weighted_thermometer(
+    x: NDArray[Any], classes: NDArray[np.int64], max_features: int, order: NDArray[np.int64] | None = None
+) -> Quantiser | None:
+    """None if no column, taken alone, says more of the class than chance would. Bits are dealt out in `order`."""
     columns = x[0].size
     rows = spread_rows(len(x), max(_FIT_CELLS // columns, 1000))
-    values, classes = np.asarray(x[rows].reshape(len(rows), -1), np.float64), classes[rows]
-    relevance = np.array([_relevance(column, classes) for column in values.T])
+    values, classes = [column for block in column_blocks(x, rows) for column in block.T], classes[rows]
+    order = np.arange(columns) if order is None else order
+    relevance = np.array([_relevance(values[source], classes) for source in order])
     if not relevance.any():
         return None
     features = min(max(_BITS_A_COLUMN * np.count_nonzero(relevance), _FEWEST_BITS), max_features)
     bits = np.diff(np.round(relevance.cumsum() / relevance.sum() * features), prepend=0).astype(np.int64)
     # Every class counts alike, so that cuts fall among the samples of a rare one too.
     shares = 1 / np.bincount(classes)[classes]
-    cuts = [_cuts(values[:, source], shares, bits[source]) for source in np.flatnonzero(bits)]
-    return Quantiser(WEIGHTED, columns, np.repeat(np.arange(columns), bits), np.concatenate(cuts)[:, None])
+    cuts = [_cuts(values[source], shares, count) for source, count in zip(order, bits, strict=True) if count]
+    return Quantiser(WEIGHTED, columns, np.repeat(order, bits), np.concatenate(cuts)[:, None])
 
 
 def _cuts(column: NDArray[np.float64], shares: NDArray[np.float64] | None, count: int) -> NDArray[np.float64]:

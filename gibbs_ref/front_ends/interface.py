@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data import Samples
 from ..encoders import Encoder
 from ..recipe import Recipe
 from ..spec import Settings
@@ -45,7 +46,7 @@ class FrontEnd(ABC):
     """The fields of `Recipe` that mean nothing to the other front ends."""
 
     @abstractmethod
-    def encoders(self, x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
+    def encoders(self, train: Samples, classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
         """The encoders worth trying on these samples. With `biased`, the rule does best with a bias."""
 
     @abstractmethod

@@ -139,7 +139,8 @@ class Learner:
 
     @property
     def _batch_width(self) -> int:
-        return max(self._model.settings.features, self._model.settings.perceptrons) * self.engine.slowness
+        settings = self._model.settings
+        return max(self._model.encoder.columns, settings.features, settings.perceptrons) * self.engine.slowness
 
     def decide(self, samples: Samples, *, scores: bool = True) -> Prediction:
         """The class number and scores of each sample.

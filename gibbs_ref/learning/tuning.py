@@ -85,7 +85,7 @@ def candidate_models(train: Samples, labels: Labels, options: dict[str, Any]) ->
         settings = Settings(features=encoder.features, planes=encoder.planes, **shared, **own)
         return Model(settings, encoder, labels, Tallies.zeros(settings), None, schedule, train.columns, outline)
 
-    usual, special = front_end.encoders(train.x, class_numbers, recipe, biased=rule.needs_bias)
+    usual, special = front_end.encoders(train, class_numbers, recipe, biased=rule.needs_bias)
     return CandidateModels(list(map(model_with, usual)), list(map(model_with, special)))
 
 

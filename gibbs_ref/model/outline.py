@@ -31,7 +31,9 @@ class Outline:
 
     @classmethod
     def of(cls, x: NDArray[Any]) -> Self:
-        ranges = np.array([x.min(axis=0).ravel(), x.max(axis=0).ravel()], dtype=np.float64)
+        parts = (x[rows] for rows in batches(len(x), width=x[0].size))
+        ends = np.array([[part.min(axis=0).ravel(), part.max(axis=0).ravel()] for part in parts], dtype=np.float64)
+        ranges = np.array([ends[:, 0].min(axis=0), ends[:, 1].max(axis=0)])
         peaks = _peaks(_some_rows(x))
         faint_peak = float(np.quantile(peaks, _FAINT_SHARE, method="lower")) if len(peaks) else 0.0
         return cls(x.shape[1:], are_whole(x), ranges, faint_peak)

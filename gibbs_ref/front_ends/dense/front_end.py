@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gibbs_ref.data import Samples
 from gibbs_ref.encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, fit_encoder, with_bias
+from gibbs_ref.encoders.order import column_order
 from gibbs_ref.encoders.weighted import weighted_thermometer
 from gibbs_ref.errors import InputError
 from gibbs_ref.recipe import Recipe
@@ -21,10 +23,12 @@ _FEW_COLUMNS = 2
 class DenseFrontEnd(FrontEnd):
     title = "dense perceptrons"
 
-    def encoders(self, x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
+    def encoders(self, train: Samples, classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
         if recipe.encoder == "auto":
-            return _those_that_fit(_every_encoder(x, classes, recipe, biased), recipe)
-        return EncoderChoices([_named_encoder(recipe.encoder or "planes", x, classes, recipe)])
+            # The perceptrons are fixed, so with the features in a file's order, that order would sway the choice.
+            order = column_order(train.x, classes) if train.columns else np.arange(train.x[0].size)
+            return _those_that_fit(_every_encoder(train.x, classes, recipe, biased, order), recipe)
+        return EncoderChoices([_named_encoder(recipe.encoder or "planes", train.x, classes, recipe)])
 
     def voters(self, settings: Settings) -> Voters:
         from .kernel import DensePerceptrons
@@ -42,18 +46,21 @@ def _named_encoder(kind: str, x: NDArray[Any], classes: NDArray[np.int64], recip
     return fit_encoder(kind, x, planes=recipe.planes, max_features=room)
 
 
-def _every_encoder(x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, biased: bool) -> EncoderChoices:
+def _every_encoder(
+    x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, biased: bool, order: NDArray[np.int64]
+) -> EncoderChoices:
     """Tables have two more than images. With `biased`, the first is planes with a bias, or a thermometer."""
     usual, most = [_named_encoder(kind, x, classes, recipe) for kind in QUANTISERS], recipe.max_features
     special: list[Encoder] = []
     if x.ndim == 2:
+        usual = [encoder.in_order(order) for encoder in usual if isinstance(encoder, Quantiser)]
         assert isinstance(usual[0], Quantiser)
         planes_with_bias = with_bias(usual[0], min(most or MAX_FEATURES, MAX_FEATURES))
         if planes_with_bias.features > usual[0].features:
             (usual if biased else special).insert(0, planes_with_bias)
         if biased and x.shape[1] <= _FEW_COLUMNS:
             usual.sort(key=lambda encoder: encoder.kind != "thermometer")
-        if x.shape[1] > 1 and (weighted := weighted_thermometer(x, classes, most or _THERMOMETER_FEATURES)):
+        if x.shape[1] > 1 and (weighted := weighted_thermometer(x, classes, most or _THERMOMETER_FEATURES, order)):
             special.append(weighted)
     return EncoderChoices(usual, special)
 

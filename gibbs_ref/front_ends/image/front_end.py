@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gibbs_ref.data import Samples
 from gibbs_ref.encoders.encoder import fit_encoder, image_thresholds
 from gibbs_ref.errors import InputError
 from gibbs_ref.recipe import Recipe
@@ -18,10 +19,10 @@ class ImageFrontEnd(FrontEnd):
     title = "convolutional perceptrons"
     own_options = ("shift", "patch", "grid")
 
-    def encoders(self, x: NDArray[Any], classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
+    def encoders(self, train: Samples, classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
         if (kind := recipe.encoder or "auto") not in ("auto", "threshold"):
             raise InputError(f"{self.title} take one bit a pixel: the encoder is auto or threshold, not {kind}")
-        return EncoderChoices(image_thresholds(x) if kind == "auto" else [fit_encoder(kind, x)])
+        return EncoderChoices(image_thresholds(train.x) if kind == "auto" else [fit_encoder(kind, train.x)])
 
     def voters(self, settings: Settings) -> CalibratedVoters:
         from .kernel import ConvolutionalPerceptrons
