@@ -12,7 +12,7 @@ from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
-from gibbs_ref.data.tables.cells import listed
+from gibbs_ref.data.cells import listed
 from gibbs_ref.front_ends.image.settings import MAX_PATCH
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.holdout import hold_out
@@ -28,9 +28,11 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
     """DATA, with --label, --test, --holdout and --limit. A table is matched to the columns of any `model`."""
     test_source, label = getattr(options, "test", None), getattr(options, "label", None)
     test_is_table = test_source is not None and is_table(test_source)
+    picks: dict[str, Any] = {"label": label, **{name: getattr(options, name, ()) for name in ("ignore", "keep")}}
+    only_test_is_table = test_is_table and not is_table(options.data)
     data = load_data(
         options.data,
-        label=None if test_is_table and not is_table(options.data) else label,
+        **{} if only_test_is_table else picks,
         columns=model.columns if model else None,
         width=model.encoder.columns if model else None,
     )
@@ -42,7 +44,8 @@ def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
         columns = model.columns if model else data.train.columns
         # A new model's columns know their label, and a test table may leave it out.
         known = not test_is_table or (model is None and columns is not None and columns.label is not None)
-        test = load_data(test_source, label=None if known else label, columns=columns, width=width).held_out
+        picks = picks if only_test_is_table else {"label": None if known else label}
+        test = load_data(test_source, **picks, columns=columns, width=width).held_out
     if test is not None and test.x[0].size != width:
         raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
     share = getattr(options, "holdout", None)

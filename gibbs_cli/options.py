@@ -1,5 +1,6 @@
 """The options that several commands share. `choices` turns their values into objects."""
 
+import csv
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,7 +9,7 @@ from typing import Any
 
 from gibbs_ref.recipe import FLAGS, count
 
-DATA_HELP = "a .csv or .tsv table, an .npz file with X and y, a folder of IDX files, digits, mnist or gaussian:D,N"
+DATA_HELP = "a table such as a .csv file, an .npz or .ts file, a folder of IDX files, digits, mnist or gaussian:D,N"
 PRESET_NAMES = ("tiny", "small", "dense", "conv")
 CORE_SIZES = {
     "lanes": "perceptrons that the array works on at once",
@@ -54,6 +55,11 @@ def add_model_or_blob(parser: ArgumentParser) -> None:
     parser.add_argument("--like", type=Path, metavar="MODEL", help=meaning)
 
 
+def _columns(text: str) -> list[str]:
+    """A name with a comma in it goes in double quotes."""
+    return [name for name in next(csv.reader([text], skipinitialspace=True), []) if name]
+
+
 def add_limit(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=positive_int, metavar="N", help="use the first N training and test samples")
 
@@ -66,6 +72,9 @@ def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     meaning = "a table's label column, by name or number (default: the model's; label, class, target or y; the last)"
     parser.add_argument("--label", metavar="COLUMN", help=meaning)
+    for option, meaning in [("ignore", "to leave out"), ("keep", "to learn from that would be left out")]:
+        listing: dict[str, Any] = {"type": _columns, "action": "extend", "default": [], "metavar": "COLUMN,..."}
+        parser.add_argument(f"--{option}", help=f"a table's columns {meaning}, by name or number", **listing)
     if test:
         part = parser.add_mutually_exclusive_group()
         part.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")

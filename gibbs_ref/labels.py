@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batches import batches
-from .data.tables.cells import loose, shown
+from .data.cells import loose, shown
 from .errors import InputError
 from .spec import MAX_CLASSES, MIN_CLASSES
 

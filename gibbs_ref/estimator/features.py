@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
 from ..data import Columns, is_frame
-from ..data.tables.cells import clean
+from ..data.cells import clean
 from ..errors import InputError
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data import Columns
-from ..data.dataset import within_memory
 from ..data.npz import read_arrays
+from ..data.reading import failures_named
 from ..encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
 from ..engine import Tallies
 from ..engines.checks import checked_tallies, checked_thresholds
@@ -101,7 +101,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     path : a file that `save_model` or `gibbs fit` wrote, in this release or an earlier one.
     """
     path = Path(path)
-    with within_memory(path):
+    with failures_named(path):
         # The version comes first: nothing else in a data file, or in a newer model, need be readable.
         format_version(path)
         arrays = read_arrays(

@@ -84,6 +84,17 @@ def test_profile_takes_the_encoder_that_fit_takes(gibbs, trees):
     assert 1 - profile["test_loss"][profile["beta"].index(fitted["beta"])] == pytest.approx(fitted["accuracy"])
 
 
+def test_ignore_and_keep_and_the_advice_on_a_clock(gibbs, trees):
+    trees.assign(time=np.arange(300) / 8, **{"a, b": 1}).to_csv("log.csv", index=False)
+    fitted = gibbs("fit", "log.csv", "--label=tree", "--ignore", 'soil, "a, b"', "--test=new.csv", "-o", "m.npz")
+    assert "column 'time' is left out: it is a clock; --keep 4 learns from it" in fitted.err
+    assert load_model("m.npz").columns.names == ("height",)
+    gibbs("fit", "log.csv", "--label=tree", "--keep", "4", "--ignore=3", "--ignore=5", "-o", "m.npz")
+    assert load_model("m.npz").columns.names == ("height", "time")
+    assert gibbs("predict", "m.npz", "log.csv", "--json").facts["accuracy"] > 0.6
+    assert "digits is not one" in gibbs("fit", "digits", "--ignore=1").err
+
+
 def test_a_missing_column_is_named(gibbs, trees):
     gibbs("fit", "train.csv", "--label=tree", "-o", "m.npz")
     Path("short.csv").write_text("height,tree\n1.5,oak\n")

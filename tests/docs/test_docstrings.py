@@ -7,7 +7,6 @@ from importlib import import_module
 import pytest
 
 PACKAGES = ("gibbs_ref", "gibbs_ref.paper", "gibbs_sim")
-NOT_YET = {f"gibbs_ref.{name}" for name in ("Columns", "Dataset", "Samples", "load_data")}
 EXPORTS = {f"{package}.{name}" for package in PACKAGES for name in import_module(package).__all__}
 
 
@@ -31,7 +30,7 @@ def with_methods(thing):
     return [thing, *ours] if callable(thing) else []
 
 
-@pytest.mark.parametrize("export", sorted(EXPORTS - NOT_YET))
+@pytest.mark.parametrize("export", sorted(EXPORTS))
 def test_every_parameter_is_documented(export):
     package, _, name = export.rpartition(".")
     found = {each.__qualname__: undocumented(each) for each in with_methods(getattr(import_module(package), name))}

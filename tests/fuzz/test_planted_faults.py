@@ -12,7 +12,7 @@ import pytest
 from fuzz.harness import Caps, Target, fuzz
 from fuzz.uses import naming
 from gibbs_ref import InputError
-from gibbs_ref.data.dataset import within_memory
+from gibbs_ref.data.reading import failures_named
 
 CAPS = Caps(memory_bytes=32 << 20, cpu_seconds=0.3)
 SEED = 0  # of its first four inputs, number 1 alone meets the fault
@@ -23,7 +23,7 @@ def refuse(message):
 
 
 def hog_and_refuse():
-    with within_memory("the planted file"):
+    with failures_named("the planted file"):
         bytearray(1 << 30)
 
 

@@ -54,14 +54,14 @@ def test_json_both_ways(read):
     ("change", "message"),
     [
         ({"more": 1}, "must be an object with the keys names, categories"),
-        ({"names": "abc"}, "names of the columns must be 3 different texts"),
-        ({"names": ["a", "a", "b"]}, "must be 3 different texts"),
-        ({"names": ["a", "b"]}, "must be 3 different texts"),
-        ({"names": [{}, 1, 2]}, "must be 3 different texts"),
-        ({"categories": []}, "an entry in 'categories' for each feature column"),
-        ({"categories": [None, [], None]}, "categories of a column must be different texts"),
-        ({"label": "a"}, "not that of a feature column"),
-        ({"text_labels": 1}, "must be true or false"),
+        ({"names": "abc"}, "need different names"),
+        ({"names": ["a", "a", "b"]}, "need different names"),
+        ({"names": ["a", "b"]}, "need different names"),
+        ({"names": [{}, 1, 2]}, "need different names"),
+        ({"categories": []}, "different texts as its categories"),
+        ({"categories": [None, [], None]}, "different texts as its categories"),
+        ({"label": "a"}, "need different names"),
+        ({"text_labels": 1}, "'text_labels' true or false"),
         ({"label_position": 4}, "must be different places in the table"),
         ({"skipped": [3]}, "must be different places in the table"),
         ({"skipped": [{}]}, "must be different places in the table"),
@@ -100,8 +100,10 @@ def test_extra_columns_new_categories_and_gaps_in_labels_are_said(read, caplog):
     samples = read("a,site,b,note,kind\n1,north,2,x,oak\n3,east,4,x,\n", columns=COLUMNS)
     assert values(samples) == ([[1, 1, 0, 2], [3, 0, 0, 4]], None)
     assert "the model does not use 'note'" in caplog.text
-    assert "row 3, column 'site': training never had 'east'; in 1 of 2 rows" in caplog.text
-    assert "row 3, column 'kind': the label is empty, so the file is read without labels" in caplog.text
+    assert "row 3, column 'site': 'east' is a category that training never had; in 1 of 2 rows" in caplog.text
+    assert (
+        "row 3, column 'kind': an empty cell marks a missing label, so the file is read without labels" in caplog.text
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,11 +111,11 @@ def test_extra_columns_new_categories_and_gaps_in_labels_are_said(read, caplog):
     [
         ("site,c\nwest,1\n", {}, "lacks the columns 'a', 'b', which the model needs; it has 'site', 'c'"),
         ("a,site,b\nx,west,1\n", {}, "row 2, column 'a': 'x' is not a finite number"),
-        ("a,site,b\n,west,\n", {}, "row 2, column 'a': the cell is empty"),
+        ("a,site,b\n,west,\n", {}, "row 2, column 'a': an empty cell marks a missing value"),
         ("1,west\n", {}, "has 2 columns, and the model needs 3, or one more with the label"),
         ("a,SITE,Site,b\n1,x,x,2\n", {}, "'site' may be any of 'SITE', 'Site'"),
         ("a,site,a,b\n1,x,3,2\n", {}, "more than one column named 'a'"),
-        (TRAIN, {"label": "a"}, "column 'a' is a feature of the model, so not the label"),
+        (TRAIN, {"label": "a"}, "column 'a' is a feature of the model"),
     ],
 )
 def test_a_table_that_does_not_suit(read, text, options, message):
@@ -145,7 +147,7 @@ def test_learn_then_match(read, train, label, text, expected):
 
 def test_a_column_that_may_be_the_id_or_the_label(read):
     with pytest.raises(InputError, match="may be the label or the column left out in training; add a header"):
-        read("3,1\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
+        read("3.5,1\n", columns=read("id,a,y\n1,2,0\n2,3,1\n").columns)
 
 
 @pytest.mark.parametrize(
@@ -165,22 +167,23 @@ def test_a_model_without_columns(read, text, labels):
 
 
 def test_a_label_is_not_taken_for_a_missing_feature(read):
-    with pytest.raises(InputError, match="has 1 column beside the label, and the model needs 2"):
+    with pytest.raises(InputError, match="has 1 column, and the model needs 2"):
         read("p,label\n5,1\n", width=2)
 
 
 def test_a_comma_that_may_be_a_decimal_mark(read):
-    with pytest.raises(InputError, match="row 1: '17,46' may be one number, or a number and a label"):
+    with pytest.raises(InputError, match="row 1 may be one number, or a number and a label"):
         read("17,46\n33,7\n", width=1)
 
 
 ONE_NUMBER = Columns(("Temp",), (None,), "kind", label_position=1)
 
 
+@pytest.mark.parametrize("text", ["Temp, °C\n-20,2\n3,5\n", "Temp,C\n-20,2\n3,5\n", "-20,2\n3,5\n", "7,0\n8,1\n" * 3])
 @pytest.mark.parametrize("model", [{"width": 1}, {"columns": ONE_NUMBER}])
-def test_tenths_are_not_taken_for_a_second_cell(read, model):
-    with pytest.raises(InputError, match=r"row \d: '-20,2' may be one number, or a number and .*'sep=;'.*'sep=,'"):
-        read("Temp, °C\n-20,2\n3,5\n", **model)
+def test_tenths_are_not_taken_for_a_second_cell(read, model, text):
+    with pytest.raises(InputError, match=r"row \d may be one number, or a number and .*'sep=;'.*'sep=,'"):
+        read(text, **model)
 
 
 @pytest.mark.parametrize(
@@ -192,25 +195,11 @@ def test_tenths_are_not_taken_for_a_second_cell(read, model):
         ("-20,2\n3,5\n", {"label": "2"}, ([[-20], [3]], [2, 5])),
         ("-20, 2\n3, 5\n", {}, ([[-20], [3]], [2, 5])),
         ("Temp, label\n-20,2\n3,5\n", {}, ([[-20], [3]], [2, 5])),
-        ("7,0\n8,1\n" * 3, {}, ([[7], [8]] * 3, [0, 1] * 3)),
     ],
 )
 def test_what_settles_a_comma(read, caplog, text, options, expected):
     assert values(read(text, width=1, **options)) == expected
     assert "may be one number" not in caplog.text
-
-
-@pytest.mark.parametrize("header", ["", "Temp,C\n"])
-def test_a_comma_that_is_likely_a_separator_is_named(read, caplog, header):
-    text = "-20,2\n3,5\n"
-    assert values(read(header + text, columns=read(text).columns)) == ([[-20], [3]], [2, 5])
-    assert "'-20,2' may be one number" in caplog.text and "is read as two cells" in caplog.text
-
-
-@pytest.mark.parametrize("model", [{"width": 1}, {"columns": ONE_NUMBER}])
-def test_whole_numbers_and_their_labels_need_no_header(read, caplog, model):
-    assert values(read("5,0\n7,1\n9,2\n", **model)) == ([[5], [7], [9]], [0, 1, 2])
-    assert "'5,0' may be one number" in caplog.text
 
 
 def test_a_long_category_matches_however_its_accents_are_encoded(read):
@@ -226,7 +215,9 @@ def test_a_gap_in_a_table_of_one_column_is_named(read, caplog):
 
 def test_only_tables_have_columns():
     assert load_data("gaussian:2,3", columns=COLUMNS, width=9).train.x.shape == (3, 2)
-    with pytest.raises(InputError, match=r"--label chooses a column of a \.csv or \.tsv table, and digits is not one"):
+    with pytest.raises(
+        InputError, match=r"--label, --ignore and --keep choose columns of a table, and digits is not one"
+    ):
         load_data("digits", label="y")
 
 
@@ -263,12 +254,12 @@ def test_a_frame_without_names_matches_by_position(pandas):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"a": [1, np.nan], "site": "x", "b": 1}, "the frame: row 1, column 'a': 'nan' marks a missing value"),
+        ({"a": [1, np.nan], "site": "x", "b": 1}, "the frame: row 1, column 'a': an empty cell marks a missing value"),
         ({"a": [1, "x"], "site": "x", "b": 1}, "the frame: row 1, column 'a': 'x' is not a finite number"),
         ({"a": [1j], "site": "x", "b": 1}, "the frame: column 'a' holds complex128"),
         ({"a": [1], "b": 1}, "the frame lacks the column 'site'"),
         ([[1, "x", 2, 3]], "the frame has 4 columns, and the model needs 3"),
-        ({"a": []}, r"the frame is empty, with the shape \(0, 1\)"),
+        ({"a": []}, r"a pandas DataFrame with rows and columns is needed"),
     ],
 )
 def test_a_bad_frame(pandas, content, message):

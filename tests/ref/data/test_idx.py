@@ -89,7 +89,7 @@ BAD_FILES = {
     "no samples": (idx((0, 2, 3), []), r"is empty: its header gives the shape \(0, 2, 3\)"),
     "terabyte": (idx((2**20, 2**10, 2**10), [0]), "claims 1,024 GiB, and the limit is 16 GiB"),
     "gigabytes": (idx((2**13, 2**10, 2**10), [0]), "promises 8,589,934,592 bytes of data, and the file has only 1$"),
-    "gzip bomb": (gzip.compress(idx((2**10,) * 3, [0])), "1,073,741,824 bytes of data, more than 500 times the file's"),
+    "gzip bomb": (gzip.compress(idx((2**10,) * 3, [0])), "unpacks to more than 500 times its size"),
     "short gzip": (PACKED[:-9], "is a damaged gzip file"),
     "gzip checksum": (PACKED[:-8] + bytes(4) + PACKED[-4:], "is a damaged gzip file: CRC check failed"),
     "nan": (idx((1, 2), [0, np.nan], 0x0D, "f"), r"X\[0, 1\] is nan"),

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from gibbs_ref import InputError, load_data
-from gibbs_ref.data import mnist
+from gibbs_ref.data import builtin
 
 IMAGES = "train-images-idx3-ubyte.gz"
 CONTENTS = {
@@ -55,9 +55,10 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
         server.requests, server.finished = [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
-        files = {name: mnist.Content(len(raw), hashlib.sha256(raw).hexdigest()) for name, raw in CONTENTS.items()}
-        monkeypatch.setattr(mnist, "FILES", files)
-        monkeypatch.setattr(mnist, "MIRRORS", (f"{server.url}/good/",))
+        files = {name: (len(raw), hashlib.sha256(raw).hexdigest()) for name, raw in CONTENTS.items()}
+        monkeypatch.setattr(builtin, "MNIST_FILES", files)
+        monkeypatch.setattr(builtin, "MOST_DOWNLOAD_BYTES", 16_000)
+        monkeypatch.setattr(builtin, "MIRRORS", (f"{server.url}/good/",))
         monkeypatch.delenv("GIBBS_MNIST_MIRROR", raising=False)
         monkeypatch.setenv("GIBBS_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -91,7 +92,7 @@ def test_a_damaged_copy_is_replaced(server, tmp_path):
 
 
 def test_a_failing_mirror_is_asked_once(server, monkeypatch):
-    monkeypatch.setattr(mnist, "MIRRORS", (f"{server.url}/gone", f"{server.url}/good"))
+    monkeypatch.setattr(builtin, "MIRRORS", (f"{server.url}/gone", f"{server.url}/good"))
     assert_loads()
     assert server.requests == [f"/gone/{IMAGES}", *(f"/good/{name}" for name in CONTENTS)]
 
@@ -99,21 +100,21 @@ def test_a_failing_mirror_is_asked_once(server, monkeypatch):
 @pytest.mark.parametrize(
     ("manner", "limits", "message"),
     [
-        ("gone", {}, "HTTP Error 404"),
+        ("gone", {}, "404 Client Error"),
         ("wrong", {}, "its SHA-256 checksum is not MNIST's"),
         ("bomb", {}, "its SHA-256 checksum is not MNIST's"),
-        ("garbled", {}, "it is a damaged gzip file"),
-        ("cut", {}, r"the connection closed after \d+ of 999 bytes"),
-        ("huge", {}, "it is larger than the 16,404 bytes"),
-        ("endless", {}, "it is larger than the 16,404 bytes"),
+        ("garbled", {}, "Compressed file ended before"),
+        ("cut", {}, ".*Connection broken"),
+        ("huge", {}, ".*Connection broken"),
+        ("endless", {}, "it is larger than 16,000 bytes"),
         ("silent", {"SILENCE_SECONDS": 0.1}, ".*timed out"),
-        ("good", {"FILE_SECONDS": -1}, "it took more than"),
+        ("good", {"FILE_SECONDS": -1}, ".* took over"),
     ],
 )
 def test_a_bad_download_leaves_nothing(server, tmp_path, monkeypatch, manner, limits, message):
     monkeypatch.setenv("GIBBS_MNIST_MIRROR", f"{server.url}/{manner}/")
     for name, value in limits.items():
-        monkeypatch.setattr(mnist, name, value)
+        monkeypatch.setattr(builtin, name, value)
     with pytest.raises(InputError, match=f"cannot download MNIST .*/{manner}/{IMAGES}: {message}.*GIBBS_MNIST_MIRROR"):
         load_data("mnist")
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
@@ -121,13 +122,13 @@ def test_a_bad_download_leaves_nothing(server, tmp_path, monkeypatch, manner, li
 
 def test_a_mirror_must_be_a_web_address(tmp_path, monkeypatch):
     monkeypatch.setenv("GIBBS_MNIST_MIRROR", str(tmp_path))
-    with pytest.raises(InputError, match="the address must start with http"):
+    with pytest.raises(InputError, match="No scheme supplied"):
         load_data("mnist")
 
 
 def test_a_cache_that_cannot_be_written(server, tmp_path):
     (tmp_path / "cache").touch()
-    with pytest.raises(InputError, match="set GIBBS_CACHE to another folder"):
+    with pytest.raises(InputError, match=r"cannot make the folder .*GIBBS_CACHE another folder"):
         load_data("mnist")
     assert server.requests == []
 

@@ -59,8 +59,8 @@ def test_labels_in_bytes_are_text(path):
         ({"X": X, "y": Y.astype(object)}, r"y holds Python objects, which only pickle can read; save it with \.astype"),
         ({"X": X.astype(str)}, "X must hold real numbers, not <U"),
         ({"X": X * 1j}, "X must hold real numbers, not complex128"),
-        ({"X": Y}, r"X needs a row for each sample, and has the shape \(4,\)"),
-        ({"X": X[:0]}, r"X is empty, with the shape \(0, 3\)"),
+        ({"X": Y}, r"X needs a row of values for each sample, and has the shape \(4,\)"),
+        ({"X": X[:0]}, r"X needs a row of values for each sample, and has the shape \(0, 3\)"),
         ({"X": np.where(X == 7, np.inf, X)}, r"X\[2, 1\] is inf; every value must be finite"),
         ({"X": X, "y": np.eye(2)[Y]}, r"4 samples need one label each, and y has the shape \(4, 2\)"),
         ({"X": X, "y": [0, 1, np.nan, 0]}, r"y\[2\] is nan; every sample needs a label"),
@@ -114,7 +114,7 @@ def test_a_directory_that_claims_gigabytes(path, compression):
 
 def test_the_limit_holds_for_all_arrays_together(path, monkeypatch):
     np.savez_compressed(path, X=np.zeros((100, 1)), y=np.zeros(100))
-    monkeypatch.setattr("gibbs_ref.data.dataset.MAX_ARRAY_BYTES", 1000)
+    monkeypatch.setattr("gibbs_ref.data.reading.MAX_BYTES", 1000)
     with pytest.raises(InputError, match="and the limit is"):
         load_data(path)
 
@@ -140,7 +140,7 @@ def test_two_parts_as_keras_saves_them(path):
 
 
 @pytest.mark.parametrize(
-    ("member", "message"), [("[Content_Types].xml", "workbook; save it as CSV"), ("t.csv", "unzip the table first")]
+    ("member", "message"), [("[Content_Types].xml", "save a workbook as CSV"), ("t.csv", "unzip a table first")]
 )
 def test_other_zip_files(tmp_path, member, message):
     with zipfile.ZipFile(tmp_path / "renamed.csv", "w") as archive:
@@ -182,7 +182,7 @@ def test_other_packings_are_read_but_only_as_far_as_they_state(path, compression
     save_with_header(path, "'u1'", "(3000, 1000)", bytes(3_000_000), compression)
     assert load_data(path).train.x.shape == (3000, 1000)
     raw = bytearray(path.read_bytes())
-    for size, message in [(99, "X unpacks to more than the 99 bytes it states"), (1 << 30, "X swells too much")]:
+    for size, message in [(99, "is damaged.* Bad CRC"), (1 << 30, "X unpacks to more than 500 times")]:
         struct.pack_into("<I", raw, raw.index(b"PK\x01\x02") + 24, size)
         path.write_bytes(raw)
         with pytest.raises(InputError, match=message):
@@ -192,7 +192,7 @@ def test_other_packings_are_read_but_only_as_far_as_they_state(path, compression
 def test_an_lzma_dictionary_of_gigabytes(path):
     save_with_header(path, "'u1'", "(1, 1)", b"1", zipfile.ZIP_LZMA)
     path.write_bytes(path.read_bytes().replace(b"\x5d\0\0\x80\0", b"\x5d\0\0\0\x80"))
-    with pytest.raises(InputError, match="Memory usage limit"):
+    with pytest.raises(InputError, match="LZMA dictionary is too large"):
         load_data(path)
 
 

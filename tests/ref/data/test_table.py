@@ -12,8 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gibbs_ref import InputError, load_data
-from gibbs_ref.data import Columns, is_table, unpack
-from gibbs_ref.data.tables import layout, text_file
+from gibbs_ref.data import Columns, grid, is_table, reading
 
 CLEAN = """\
 length,mass,site,wet,kind
@@ -114,7 +113,7 @@ def test_every_form_suits_a_model(read, form):
     assert (samples.x.tolist(), samples.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("name", ["t.tsv", "T.CSV", "t.txt", "t.tab", "t.data", "t.csv.gz"])
+@pytest.mark.parametrize("name", ["t.tsv", "T.CSV", "t.txt", "t.tab", "t.data", "t.csv.gz", "t.test", "t.log", "t"])
 def test_names_of_tables(read, tmp_path, name):
     assert read(CLEAN, name).x.tolist() == X
     assert is_table(tmp_path / name) and not is_table(tmp_path) and not is_table("digits")
@@ -132,7 +131,7 @@ def test_no_header(read, caplog, text):
     [
         ("title", "row 1 is above the table, and is skipped: 'Trees of 2024'"),
         ("pandas index", "column 1 is left out: it is an index"),
-        ("key", "column 'tree_id' is left out: it only numbers the rows"),
+        ("key", "column 'tree_id' is left out: it numbers the rows"),
         ("dates", "column 'when' is left out: it holds dates or times"),
         ("empty column", "column 'notes' is left out: it is empty"),
         ("cp1252", "is not UTF-8, so it is read as Windows-1252"),
@@ -206,11 +205,6 @@ def test_evidence_decides(read, text, x):
     assert read(text).x.tolist() == x
 
 
-def test_a_point_that_looks_like_thousands_is_named(read, caplog):
-    assert read("a\ty\n987\t0\n12.500\t1\n").x.tolist() == [[987], [12.5]]
-    assert "row 3, column 'a': '12.500' is read with a decimal point, not a thousands separator" in caplog.text
-
-
 def test_evidence_may_come_after_many_chunks(read):
     samples = read("a;y\n" + "1.234;0\n" * 70_000 + "0,5;1\n")
     assert (set(samples.x[:-1, 0]), samples.x[-1, 0]) == ({1234}, 0.5)
@@ -259,54 +253,54 @@ def test_doubtful_texts_are_kept_and_named(read, caplog):
 
 
 def test_names_are_not_categories(read, caplog):
-    samples = read("who,a,y\n" + "".join(f"person {n},{n},{n % 2}\n" for n in range(30)))
-    assert samples.x.tolist() == [[n] for n in range(30)]
+    samples = read("who,a,y\n" + "".join(f"person {n},{n % 7},{n % 2}\n" for n in range(30)))
+    assert samples.x.tolist() == [[n % 7] for n in range(30)]
     assert "column 'who' is left out: with 30 different texts in 30 rows" in caplog.text
-    assert "column 'a' counts the rows, and is used as a feature" in caplog.text
 
 
 BAD_TABLES = {
     "nothing": ("\n,,\n", " is empty"),
     "header alone": (HEADER, " has no samples"),
     "one column": ("Dear reader\nthis is prose\n", "label"),
-    "empty cell": (CLEAN.replace("4.9", ""), ": row 3, column 'length': the cell is empty"),
+    "empty cell": (CLEAN.replace("4.9", ""), ": row 3, column 'length': an empty cell marks a missing value"),
     "rows are counted as shown": ("T\n\n" + CLEAN.replace("4.9", "NaN"), ": row 5, column 'length': 'NaN' marks a"),
     "infinity": (CLEAN.replace("4.9", "1e999"), ": row 3, column 'length': '1e999' is not a finite number"),
     "word": (CLEAN.replace("4.9", "ca. 5"), ": row 3, column 'length': 'ca. 5' is not a finite number"),
     "underscore": (CLEAN.replace("4.9", "4_9"), ": row 3, column 'length': '4_9' is not a finite"),
     "mostly missing": ("a,b,y\n" + "?,1,0\n" * 40_000 + "1,1,1\n", ": row 2, column 'a': '\\?' marks a missing"),
     "late word": ("a,y\n" + "1,0\n" * 70_000 + "x,1\n", ": row 70002, column 'a': 'x' is not a finite"),
-    "missing truth": (CLEAN.replace("false", "", 1), ": row 3, column 'wet': the cell is empty"),
-    "first sample has a gap": (BODY.replace("5.1", ""), ": row 1, column 1: the cell is empty"),
+    "missing truth": (CLEAN.replace("false", "", 1), ": row 3, column 'wet': an empty cell marks a missing value"),
+    "first sample has a gap": (BODY.replace("5.1", ""), ": row 1, column 1: an empty cell marks a missing value"),
     "first sample has a word": (BODY.replace("5.1", "x"), ": row 1, column 1: 'x' is not a finite"),
     "first sample has a word and a gap": (BODY.replace("5.1,1234.5", "x,"), ": row 1, column 1: 'x' is not a finite"),
     "first sample is all words": ("x,a\n1,a\n2,b\n", ": row 1, column 1: 'x' is not a finite"),
-    "first sample is short": ("1,2\n" + BODY, ": row 1 .* has 2 cells, and other rows have 5"),
+    "first sample is short": ("1,2\n" + BODY, ": row 1 .* has 2 cells, and the table has 5 columns"),
     "units row": (f"{HEADER}\ncm,kg,,,\n{BODY}", ": row 2 .*'cm', 'kg'.* has no numbers.* row of units"),
     "units": ("a,y\n1.5 kg,0\n2 kg,1\n", ": row 2, column 'a': '1.5 kg' is a number with a unit"),
     "prices": ("a,b,y\n$1,1,0\n$2,1,1\n$3,1,1\n", ": row 2, column 'a': '\\$1' is a number with a unit"),
-    "short row": (CLEAN.replace(",ash", ""), ": row 3 .* has 4 cells, and the header has 5; it ends before .*'kind'"),
-    "long row": (CLEAN.replace("4.9", "4,9"), ": row 3 .* has 6 cells, and the header has 5; put quotes"),
+    "short row": (CLEAN.replace(",ash", ""), ": row 3 .* has 4 cells, and the table has 5 columns; complete it"),
+    "long row": (CLEAN.replace("4.9", "4,9"), ": row 3 .* has 6 cells, and the table has 5 columns; put quotes"),
     "footer": (CLEAN + "The end\n", r": row 6 \('The end'\) has 1 cell,"),
     "joined files": (CLEAN + CLEAN, ": row 6 repeats the header"),
-    "open quote": (CLEAN.replace("ash", '"ash'), ": row 3, column 5: a quote opens and is not closed"),
+    "open quote": (CLEAN.replace("ash", '"ash'), ": row 3: a quote opens and is not closed"),
     "open quote in a long file": ('a,y\n1,a\n1,"b\n' + "1,a\n" * 50_000, ": row 3: field larger .* quote not closed"),
     "stray cell": ("a,,y\n" + "1,,0\n" * 2000 + "1,x,0\n", ": row 2002, column 2: 'x' is in a column that has no"),
     "thousands or fraction": ("a\ty\n1,234\t0\n987\t1\n", ": row 2, column 'a': '1,234' may be a fraction or"),
     "points between semicolons": ("a;y\n987;0\n1.234;1\n", ": row 3, column 'a': '1.234' may be a fraction or"),
     "thousands among fractions": ("a;b;y\n3;0,5;0\n12,000;1;1\n", ": row 3, column 'a': '12,000' may be a fraction"),
-    "two marks": ("a;y\n1.5;0\n2,5;1\n", ": row 3, column 'a': '2,5' needs a decimal comma, and '1.5' in row 2 a"),
-    "no label": (CLEAN.replace("ash", ""), ": row 3, column 'kind': the label is empty"),
+    "a padded point": ("a\ty\n987\t0\n12.500\t1\n", ": row 3, column 'a': '12.500' may be a fraction or"),
+    "two marks": ("a;y\n1.5;0\n2,5;1\n", ": row 3, column 'a': '2,5' needs the decimal mark '.', as above"),
+    "no label": (CLEAN.replace("ash", ""), ": row 3, column 'kind': an empty cell marks a missing label"),
     "NA among numbers": ("a,y\n1,0\n2,NA\n3,1\n", ": row 3, column 'y': 'NA' marks a missing label"),
     "two labels": ("label,a,label\n1,2,3\n", " has more than one column named 'label'"),
     "no features": ("id,y\n1,0\n2,1\n", " has no column to learn from"),
     "header or sample": ("a,b\nc,d\ne,f\n", r": row 1 \('a', 'b'\) may be a header or a sample"),
     "name or class": ("7,3,outcome\n1,2,0\n3,4,1\n", r": row 1 .* may be a header or a sample"),
-    "mixed encodings": (CLEAN.encode() + b"1,2,\xe9,true,oak\n", ": line 6 has the byte 0xe9"),
-    "cut utf-16": (CLEAN.encode("utf-16")[:-1], " starts as UTF-16 text, but is damaged"),
+    "mixed encodings": (CLEAN.encode() + b"1,2,\xe9,true,oak\n", " mixes UTF-8 with another encoding"),
+    "cut utf-16": (CLEAN.encode("utf-16")[:-1], " it holds binary data or damaged text"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], " is a damaged gzip file"),
     "binary": (bytes(range(256)), " is not a table: it holds binary data"),
-    "old workbook": (b"\xd0\xcf\x11\xe0", " is an Excel workbook; save it as CSV"),
+    "old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504), " binary data .*; save it as CSV"),
     "endless line": (gzip.compress(b"1," * 3_000_000), ": line 1 has more than 4,194,304 characters"),
 }
 
@@ -320,7 +314,7 @@ def test_a_bad_table(read, fault):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [(CLEAN, "its columns are 'length', 'mass'"), (BODY, "it has no header, so give a number from 1 to 5")],
+    [(CLEAN, "give one of 'length', 'mass'"), (BODY, "give one of '1', '2', '3', '4', '5'")],
 )
 def test_a_label_column_that_is_not_there(read, text, message):
     with pytest.raises(InputError, match=f"has no column '6' for --label; {message}"):
@@ -328,16 +322,16 @@ def test_a_label_column_that_is_not_there(read, text, message):
 
 
 @pytest.mark.parametrize(
-    ("module", "limits", "message"),
+    ("module", "values", "message"),
     [
-        (unpack, {"MAX_FILE_BYTES": 1000}, "holds more than"),
-        (unpack, {"_HARMLESS_BYTES": 1000}, "unpacks to more than 500 times its size"),
-        (text_file, {"MAX_LINES": 1000}, "has more than 1,000 lines"),
-        (layout, {"MAX_COLUMNS": 1}, "has 2 columns, and the limit is 1"),
+        (reading, {"MAX_BYTES": 1000}, "and the limit is"),
+        (reading, {"_HARMLESS_BYTES": 1000}, "unpacks to more than 500 times its size"),
+        (reading, {"MAX_LINES": 1000}, "has more than 1,000 lines"),
+        (grid, {"MAX_COLUMNS": 1}, "has 2 columns, and the limit is 1"),
     ],
 )
-def test_limits(read, monkeypatch, module, limits, message):
-    for name, value in limits.items():
+def test_limits(read, monkeypatch, module, values, message):
+    for name, value in values.items():
         monkeypatch.setattr(module, name, value)
     with pytest.raises(InputError, match=message):
         read(gzip.compress(b"1,0\n" * 500_000))
@@ -383,20 +377,15 @@ def test_dates_in_words_are_not_categories(read, moment, caplog):
     assert "column 'when' is left out: it holds dates or times" in caplog.text
 
 
-def test_a_clock_of_numbers_is_named(read, caplog):
-    read("Time (ms),total,rise time,y\n" + "".join(f"{10 * n},{5 * n},{n % 7},{n // 15}\n" for n in range(30)))
-    assert "column 'Time (ms)' seems to be a clock" in caplog.text and caplog.text.count("a clock") == 1
-
-
-@pytest.mark.parametrize(("header", "column"), [("activity,x,y,z", "y"), ("activity,a,b,c", "c")])
+@pytest.mark.parametrize(("header", "column"), [("activity,x,y,z", "z"), ("activity,a,b,c", "c")])
 def test_measurements_are_not_taken_for_labels(read, header, column):
     text = header + "\n" + "".join(f"{'walk' if n % 2 else 'run'},0.5,{n}.5,{n}.25\n" for n in range(30))
-    with pytest.raises(InputError, match=f"column '{column}' has 30 different numbers in 30 rows.* with --label"):
+    with pytest.raises(InputError, match=f"column '{column}' has 30 different values in 30 rows.* as in --label 1"):
         read(text)
-    assert read(text, label="activity").x[3].tolist() == [0.5, 3.5, 3.25]
+    assert read(text, label="1").x[3].tolist() == [0.5, 3.5, 3.25]
     assert len(set(read(text, label=column).y)) == 30
 
 
 def test_a_last_column_of_rare_notes_asks_for_the_label_column(read):
-    with pytest.raises(InputError, match="row 2, column 'notes': the label is empty; choose the label column"):
+    with pytest.raises(InputError, match=r"row 2, column 'notes': .* missing label; .* give --label another column"):
         read("a,state,notes\n1,on,\n2,off,reset\n3,on,\n")

@@ -1,0 +1,86 @@
+"""Columns that tell when a row was written. In a log they tell the classes apart, but only until the log ends."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import Column, is_missing
+
+ENOUGH_SAMPLES = 20  # with fewer, a pattern in a column's values proves nothing
+_TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,:]\d+)?(?: ?[ap]m)?(?: ?[a-z]{1,4})?(?: ?[+-]\d\d(?::?\d\d)?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?|\d\d?[- ][a-z]{3}[- ]\d\d(?:\d\d)?"
+    rf"|(?:[a-z]{{3,9}},? )?(?:{_MONTH} \d\d?|\d\d?\.? {_MONTH}),? \d{{4}}"
+)
+_MOMENT = re.compile(rf"\[?(?:(?:{_DATE})(?:[t ,_]+{_TIME})?|{_TIME})\]?", re.IGNORECASE)
+_STAMP_NAME = r"time ?stamp|date ?time|unix ?time|^(date|millis|micros)$"
+_CLOCK_NAME = (
+    r"time|zeit|\b(ts|date|epochs?|elapsed|clock|ticks?|millis|micros|nanos|(milli|micro|nano|m|u)?sec(ond)?s?"
+    r"|temps|tiempo|tempo|tijd|tid)\b|^(t|[mnuµ]?s|minutes?|hours?)( ([mnuµ]?s|min|h))?$"
+)
+_COUNTER_NAME = r"\b(index|idx|row|no|nr|sample|seq|sequence|counter|frame|packet)\b|^(number|i|n|)$"
+
+
+def is_clock(column: Column) -> bool:
+    if not column.is_numeric:
+        texts = [text for text in islice(column.texts, 200) if not is_missing(text)]
+        return 2 * sum(bool(_MOMENT.fullmatch(text)) for text in texts) > len(texts)
+    steps = _steps(column)
+    if _is_named(column, _STAMP_NAME) or (_is_named(column, _CLOCK_NAME) and _runs_on(steps, shortest_run=10)):
+        return True
+    # With no name to go by, a clock differs from a sorted reading by its even steps. Unix time shows by its size.
+    if len(steps) < ENOUGH_SAMPLES or (column.heading is not None and column.numbers().min() < 1e9):
+        return False
+    return _runs_on(steps, shortest_run=25) and bool(np.isclose(steps, np.median(steps), 0.5, 0).mean() >= 0.8)
+
+
+def counts_rows(column: Column) -> bool:
+    steps = _steps(column)
+    if _is_named(column, _COUNTER_NAME) and len(steps) > 1:
+        return bool((steps == 1).all() or (np.mean(steps > 0) > 0.5 and _runs_on(steps, shortest_run=10)))
+    is_counting = len(steps) + 1 >= ENOUGH_SAMPLES and np.mean(steps == 1) >= 0.9 and (steps > 0).all()
+    return bool(is_counting and column.numbers()[0].is_integer())
+
+
+def _is_named(column: Column, pattern: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.heading or ""))
+    return bool(column.heading and re.search(pattern, " ".join(words).lower()))
+
+
+def _steps(column: Column) -> NDArray[np.float64]:
+    with suppress(ValueError):  # a column that nobody uses may have slips in it
+        return np.diff(column.numbers().clip(-1e300, 1e300))
+    return np.zeros(0)
+
+
+def _runs_on(steps: NDArray[np.float64], shortest_run: int) -> bool:
+    """Whether it moves one way, but for restarts. Some logs have their newest row first."""
+    back, on = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
+    return bool(on >= 4 and on + back >= shortest_run * back)
+
+
+def read_clock(clocks: list[Column]) -> NDArray[np.float64]:
+    """The finest of these clocks. 01/02 has its day first if that makes the log shorter."""
+    clock = max(clocks, key=lambda column: len(column.texts))
+    if clock.is_numeric:
+        return clock.numbers()
+    readings = [{text: _seconds(text.strip("[]"), day_first) for text in clock.texts} for day_first in (False, True)]
+    clock.refuse(lambda text: np.isnan(readings[0][text]), "is not a date or a time; correct it, or delete the row")
+    return min((np.array(list(reading.values())) for reading in readings), key=np.ptp)[clock.codes]
+
+
+def _seconds(text: str, day_first: bool) -> float:
+    """Since 1970, or for a time alone since midnight."""
+    from dateutil.parser import parse
+
+    general = partial(parse, default=datetime(1970, 1, 1), dayfirst=day_first and not text[:4].isdigit())
+    for read in (datetime.fromisoformat, general):  # the first is far faster
+        with suppress(ValueError, OverflowError):
+            return (moment := read(text)).replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return np.nan

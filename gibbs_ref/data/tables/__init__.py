@@ -1,1 +1,0 @@
-"""CSV files and pandas DataFrames."""
