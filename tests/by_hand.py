@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from benches.stimulus import random_samples
-from gibbs_hw.registers import Register, Status, reset_settings
+from gibbs_hw.register_map import reset_settings
+from gibbs_hw.registers import Register, Status
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import Convolution, Settings, Tallies
 from lockstep import loaded_reference

@@ -1,3 +1,4 @@
+import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -54,7 +55,7 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
     from dataclasses import replace
 
     from gibbs_hw import PRESETS
-    from gibbs_hw.registers import reset_settings
+    from gibbs_hw.register_map import reset_settings
     from gibbs_ref import Convolution, InputError
 
     from ..choices import chosen_core, chosen_method
@@ -64,7 +65,7 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
     if model is None:
         convolutional, rule = chosen_method(options)
         core = PRESETS["conv"] if convolutional and not (options.preset or options.max_side) else chosen_core(options)
-        settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": core.max_patch}
+        settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": math.isqrt(core.word_bits)}
     elif model.is_float:
         raise InputError(f"{options.model} was learned with --engine float, and no core can hold it")
     else:

@@ -21,11 +21,14 @@ from gibbs_ref.engines.checks import (
     checked_thresholds,
     checked_weights,
 )
+from gibbs_ref.front_ends.registry import front_end_of
 from gibbs_ref.spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_MAX, WEIGHT_MAX
 
 from . import frames, registers
 from .frames import Beats, Opcode
+from .gateware.rules.registry import rule_of
 from .link import CoreError, CoreResetError, Link, RefusedError
+from .register_map import SIZE_REGISTERS, setting_values
 from .registers import WORD_MAX, Command, Error, Register, Status
 from .spec import CoreSpec
 from .timing import longest_wait
@@ -69,13 +72,20 @@ def _unless_reset(
 
 
 class Driver(BitExactEngine):
-    """Checks the core's identity, and reads its sizes into `core`.
+    """An engine that is a core. It checks the core's identity, and reads its sizes.
 
     An answer that no core of these sizes can give raises `CoreError`. One that is only wrong is passed on, so that
     `compare` can say where it first went wrong. Once the core has been reset, each call raises `CoreResetError` until
     the next `configure`.
 
-    `cycles` and `samples` count, for each opcode, the core's own clock cycles and the frames that they went on.
+    Parameters
+    ----------
+    link : the way to the core, which the driver closes when it is closed.
+
+    Attributes
+    ----------
+    core : the core's `CoreSpec`.
+    cycles, samples : for each opcode, the core's own clock cycles, and the frames that they went on.
     """
 
     def __init__(self, link: Link) -> None:
@@ -97,7 +107,7 @@ class Driver(BitExactEngine):
                 f"the core has interface version {version}, and this driver speaks {registers.INTERFACE_VERSION}"
             )
         try:
-            return CoreSpec(**{register.name.lower(): self._size(register) for register in registers.SIZE_REGISTERS})
+            return CoreSpec(**{register.name.lower(): self._size(register) for register in SIZE_REGISTERS})
         except InputError as error:
             raise CoreError(f"the core reports sizes that no core has: {error}") from None
 
@@ -120,7 +130,7 @@ class Driver(BitExactEngine):
         self._wait()
         self._settings = None
         self._write(Register.ERRORS, WORD_MAX)  # which acknowledges any reset so far
-        for register, value in registers.setting_values(self.core, settings).items():
+        for register, value in setting_values(self.core, settings).items():
             self._write(register, value)
         self._run(Command.CONFIGURE)
         self._settings = settings
@@ -128,7 +138,7 @@ class Driver(BitExactEngine):
     @_unless_reset
     def set_beta(self, beta: float, *, balanced: bool | None = None) -> None:
         super().set_beta(beta, balanced=balanced)
-        values = registers.setting_values(self.core, self.settings)
+        values = setting_values(self.core, self.settings)
         for register in (Register.BETA, Register.BALANCED):
             self._write(register, values[register])
 
@@ -143,7 +153,7 @@ class Driver(BitExactEngine):
     def _teach(self, opcode: Opcode, samples: ArrayLike, classes: ArrayLike) -> None:
         codes = checked_samples(self.settings, samples)
         labels = checked_classes(self.settings, classes, len(codes))
-        if self.settings.margin_rule:
+        if rule_of(self.settings).scores_to_learn:
             self.refresh_weights()
         self._exchange(opcode, codes, labels)
 
@@ -152,6 +162,10 @@ class Driver(BitExactEngine):
         check_action(self.settings, "a snapshot")
         check_snapshot_room(self._snapshots())
         self._run(Command.SNAPSHOT)
+
+    @property
+    def _has_snapshots(self) -> bool:
+        return Command.SNAPSHOT in rule_of(self.settings).commands
 
     def _snapshots(self) -> int:
         # Like all state, it is refused while the cursor is past the sizes in use, as it may be after `configure`.
@@ -175,7 +189,7 @@ class Driver(BitExactEngine):
     def read_thresholds(self) -> NDArray[np.int64]:
         check_filters(self.settings)
         self._point_at(0)
-        return self._read_words(Register.THRESHOLD, self.settings.filters)
+        return self._read_words(Register.THRESHOLD, front_end_of(self.settings).threshold_count(self.settings))
 
     @_unless_reset
     def write_thresholds(self, thresholds: ArrayLike) -> None:
@@ -213,7 +227,7 @@ class Driver(BitExactEngine):
 
     @_unless_reset
     def read_tallies(self) -> Tallies:
-        snapshots = self._snapshots() if self.settings.margin_rule else 0
+        snapshots = self._snapshots() if self._has_snapshots else 0
         return Tallies(self._read_table(Register.TALLY), self.read_counts(), snapshots)
 
     @_unless_reset
@@ -224,7 +238,7 @@ class Driver(BitExactEngine):
             self._write(Register.COUNT, count)
         self._point_at(0)
         self._write(Register.TALLY, tallies.fires)
-        if self.settings.margin_rule:
+        if self._has_snapshots:
             self._write(Register.SNAPSHOTS, tallies.snapshots)
 
     @_unless_reset
@@ -242,7 +256,7 @@ class Driver(BitExactEngine):
         self.link.close()
 
     def cycles_per_sample(self, opcode: Opcode) -> float:
-        """LEARN includes the margin rule's later passes."""
+        """The mean so far for this `opcode`. LEARN includes the margin rule's later passes."""
         opcodes = [opcode, Opcode.RELEARN] if opcode == Opcode.LEARN else [opcode]
         return sum(self.cycles[each] for each in opcodes) / sum(self.samples[each] for each in opcodes)
 

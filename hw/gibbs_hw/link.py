@@ -43,19 +43,22 @@ class Link(ABC):
 
     @abstractmethod
     def read(self, address: int, count: int = 1) -> NDArray[np.uint32]:
-        """Read the same register `count` times."""
+        """Read the register at `address`, `count` times."""
 
     @abstractmethod
     def write(self, address: int, values: NDArray[np.uint32]) -> None:
-        """Write each value to the same register."""
+        """Write each of the `values` to the register at `address`."""
 
     @abstractmethod
     def wait_until_clear(self, address: int, mask: int, cycle_limit: int) -> None:
-        """Read a register until these bits are all zero. Raise `CoreError` after `cycle_limit` clock cycles."""
+        """Read `address` until the bits of `mask` are all zero. Raise `CoreError` after `cycle_limit` clock cycles."""
 
     @abstractmethod
     def exchange(self, frames: Beats, reply_beats: int, cycle_limit: int) -> Beats:
-        """Send the frames, and return the reply to each. Raise `CoreError` if nothing moves for `cycle_limit`."""
+        """Send the `frames`, and return `reply_beats` beats for each.
+
+        Raise `CoreError` if nothing moves for `cycle_limit` clock cycles.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

@@ -4,11 +4,6 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum, IntFlag, StrEnum
 from typing import Any
 
-from gibbs_ref import Convolution, Settings, spec
-from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
-
-from .spec import CoreSpec
-
 ADDRESS_BITS = 12
 DATA_BITS = 32
 WORD_MAX = (1 << DATA_BITS) - 1
@@ -67,7 +62,7 @@ class Acknowledge(IntFlag):
     RESET = 1 << 31
 
 
-class Part(StrEnum):
+class OnlyWith(StrEnum):
     """What a core must have for a register to be there."""
 
     ANY = ""
@@ -81,7 +76,7 @@ class Entry:
     address: int
     access: Access
     meaning: str
-    part: Part = Part.ANY
+    only_with: OnlyWith = OnlyWith.ANY
 
 
 class Register(Entry, Enum):
@@ -104,13 +99,18 @@ class Register(Entry, Enum):
     CLASSES = 0x50, Access.READ_WRITE, "Classes in use, at least 2, likewise."
     BETA = 0x54, Access.READ_WRITE, "β × 65536, from the next use of weights on. Resets to β = 16."
     BALANCED = 0x58, Access.READ_WRITE, "1 weighs two classes equally, whatever their counts. Resets to 0."
-    RULE = 0x5C, Access.READ_WRITE, "0 for gibbs, 1 for margin, from the next CONFIGURE on. Resets to 0.", Part.MARGIN
-    MARGIN = 0x60, Access.READ_WRITE, "The margin × 256, in units of n. Acts at once. Resets to 2n.", Part.MARGIN
-    HEIGHT = 0x64, Access.READ_WRITE, "An image's lines, from the next CONFIGURE on.", Part.CONVOLUTION
-    WIDTH = 0x68, Access.READ_WRITE, "The pixels in a line, likewise.", Part.CONVOLUTION
-    PATCH = 0x6C, Access.READ_WRITE, "The side of a filter, likewise. At most √WORD_BITS.", Part.CONVOLUTION
-    GRID = 0x70, Access.READ_WRITE, "The cells each way, likewise.", Part.CONVOLUTION
-    FILTERS = 0x74, Access.READ_WRITE, "A multiple of 16, likewise. n is FILTERS × GRID².", Part.CONVOLUTION
+    RULE = (
+        0x5C,
+        Access.READ_WRITE,
+        "0 for gibbs, 1 for margin, from the next CONFIGURE on. Resets to 0.",
+        OnlyWith.MARGIN,
+    )
+    MARGIN = 0x60, Access.READ_WRITE, "The margin × 256, in units of n. Acts at once. Resets to 2n.", OnlyWith.MARGIN
+    HEIGHT = 0x64, Access.READ_WRITE, "An image's lines, from the next CONFIGURE on.", OnlyWith.CONVOLUTION
+    WIDTH = 0x68, Access.READ_WRITE, "The pixels in a line, likewise.", OnlyWith.CONVOLUTION
+    PATCH = 0x6C, Access.READ_WRITE, "The side of a filter, likewise. At most √WORD_BITS.", OnlyWith.CONVOLUTION
+    GRID = 0x70, Access.READ_WRITE, "The cells each way, likewise.", OnlyWith.CONVOLUTION
+    FILTERS = 0x74, Access.READ_WRITE, "A multiple of 16, likewise. n is FILTERS × GRID².", OnlyWith.CONVOLUTION
 
     COMMAND = 0x80, Access.WRITE, "Runs a command, after the frames that have already begun. Reads as 0."
     STATUS = 0x84, Access.READ, "What the core is doing."
@@ -118,24 +118,24 @@ class Register(Entry, Enum):
     LEARNED = 0x8C, Access.READ, "Samples learned since reset, modulo 2³²."
     PREDICTED = 0x90, Access.READ, "Samples predicted since reset, modulo 2³²."
     CYCLES = 0x94, Access.READ, "Clock cycles with BUSY or RESULT set since reset, modulo 2³²."
-    CORRECTED = 0x98, Access.READ, "Samples that the margin rule found hard since reset, modulo 2³².", Part.MARGIN
+    CORRECTED = 0x98, Access.READ, "Samples that the margin rule found hard since reset, modulo 2³².", OnlyWith.MARGIN
 
-    INTERRUPTS = 0xA0, Access.READ_WRITE, "The causes that raise `irq`. Resets to both.", Part.MAILBOX
+    INTERRUPTS = 0xA0, Access.READ_WRITE, "The causes that raise `irq`. Resets to both.", OnlyWith.MAILBOX
     MAILBOX = (
         0xA4,
         Access.READ_WRITE,
         "1 takes frames through the next three registers, and 0 through the streams. Resets to 0. "
         "A write is refused while RESULT is set.",
-        Part.MAILBOX,
+        OnlyWith.MAILBOX,
     )
-    SEND = 0xA8, Access.WRITE, "Sends a beat that is not a frame's last. Refused while SENDING.", Part.MAILBOX
-    SEND_LAST = 0xAC, Access.WRITE, "Sends a frame's last beat. Refused while SENDING.", Part.MAILBOX
-    RECEIVE = 0xB0, Access.READ, "Takes the next beat of a result. Refused unless RECEIVED.", Part.MAILBOX
+    SEND = 0xA8, Access.WRITE, "Sends a beat that is not a frame's last. Refused while SENDING.", OnlyWith.MAILBOX
+    SEND_LAST = 0xAC, Access.WRITE, "Sends a frame's last beat. Refused while SENDING.", OnlyWith.MAILBOX
+    RECEIVE = 0xB0, Access.READ, "Takes the next beat of a result. Refused unless RECEIVED.", OnlyWith.MAILBOX
     SCRATCH = (
         0xB4,
         Access.READ_WRITE,
         "A word that the core only stores for the host. Reset and CONFIGURE clear it. The C driver uses it.",
-        Part.MAILBOX,
+        OnlyWith.MAILBOX,
     )
 
     CURSOR_CLASS = 0xC0, Access.READ_WRITE, "The class that COUNT, TALLY and WEIGHT refer to."
@@ -143,8 +143,8 @@ class Register(Entry, Enum):
     COUNT = 0xC8, Access.STATE, "The samples learned of the cursor's class."
     TALLY = 0xCC, Access.STATE, "How many of them made the cursor's perceptron fire. Steps the cursor."
     WEIGHT = 0xD0, Access.STATE, "α of the cursor's class and perceptron. Steps the cursor."
-    SNAPSHOTS = 0xD4, Access.STATE, "The snapshots since the last AVERAGE.", Part.MARGIN
-    THRESHOLD = 0xD8, Access.STATE, "That of filter CURSOR_PERCEPTRON. Steps the cursor.", Part.CONVOLUTION
+    SNAPSHOTS = 0xD4, Access.STATE, "The snapshots since the last AVERAGE.", OnlyWith.MARGIN
+    THRESHOLD = 0xD8, Access.STATE, "That of filter CURSOR_PERCEPTRON. Steps the cursor.", OnlyWith.CONVOLUTION
 
 
 FIELDS: dict[Register, dict[Any, str]] = {
@@ -184,96 +184,4 @@ FIELDS: dict[Register, dict[Any, str]] = {
 }
 """What the named values or bits of a register mean."""
 
-SIZE_REGISTERS = tuple(Register[name.upper()] for name in CoreSpec.__dataclass_fields__)
-
-
-def constant_values(core: CoreSpec) -> dict[Register, int]:
-    sizes = {register: getattr(core, register.name.lower()) for register in SIZE_REGISTERS}
-    return {Register.ID: IDENTITY, Register.VERSION: INTERFACE_VERSION, **sizes}
-
-
-def present(core: CoreSpec, *, mailbox: bool = True) -> list[Register]:
-    """The registers that a core has. The addresses of the others are unmapped."""
-    has = {Part.ANY: True, Part.MARGIN: core.margin_rule, Part.CONVOLUTION: core.convolutional, Part.MAILBOX: mailbox}
-    return [register for register in Register if has[register.part]]
-
-
-def setting_values(core: CoreSpec, settings: Settings) -> dict[Register, int]:
-    values = {
-        Register.SEED: settings.seed,
-        Register.FEATURES: settings.features,
-        Register.PLANES: settings.planes,
-        Register.PERCEPTRONS: settings.perceptrons,
-        Register.CLASSES: settings.classes,
-        Register.BETA: settings.beta_code,
-        Register.BALANCED: int(settings.balanced),
-    }
-    if core.margin_rule:
-        values |= {Register.RULE: int(settings.margin_rule), Register.MARGIN: settings.margin_code}
-    if shape := settings.convolution:
-        values |= {Register[name.upper()]: size for name, size in vars(shape).items()}
-        values[Register.FILTERS] = settings.filters
-    return values
-
-
-def reset_settings(core: CoreSpec) -> Settings:
-    """The settings that a core with no model in it wakes up with."""
-    side, perceptrons, shape = core.max_side, core.max_perceptrons, None
-    if core.convolutional:
-        shape = Convolution.suiting(side, side, perceptrons, max_patch=core.max_patch)
-        perceptrons = shape.usable(perceptrons)
-    sizes = {"features": core.max_features, "planes": core.max_planes, "classes": core.max_classes}
-    return Settings(**sizes, perceptrons=perceptrons, convolution=shape)  # type: ignore[arg-type]
-
-
-def last_command(core: CoreSpec) -> Command:
-    return Command.BISECT if core.convolutional else Command.AVERAGE if core.margin_rule else Command.WEIGH
-
-
-def write_limits(core: CoreSpec, *, mailbox: bool = True) -> dict[Register, tuple[int, int]]:
-    """The lowest and highest value of each register that can be written. Any other is refused."""
-    limits = {
-        Register.SEED: (0, (1 << spec.SEED_BITS) - 1),
-        Register.FEATURES: (1, core.max_features),
-        Register.PLANES: (1, core.max_planes),
-        Register.PERCEPTRONS: (1, core.max_perceptrons),
-        Register.CLASSES: (spec.MIN_CLASSES, core.max_classes),
-        Register.BETA: (0, (1 << spec.BETA_BITS) - 1),
-        Register.BALANCED: (0, 1),
-        Register.COMMAND: (min(Command).value, last_command(core).value),
-        Register.ERRORS: (0, WORD_MAX),
-        Register.CURSOR_CLASS: (0, core.max_classes - 1),
-        Register.CURSOR_PERCEPTRON: (0, core.max_perceptrons - 1),
-        Register.COUNT: (0, spec.TALLY_MAX),
-        Register.TALLY: (0, spec.TALLY_MAX),
-        Register.WEIGHT: (0, spec.WEIGHT_MAX),
-        Register.RULE: (0, 1),
-        Register.MARGIN: (0, (1 << spec.MARGIN_BITS) - 1),
-        Register.SNAPSHOTS: (0, spec.MAX_SNAPSHOTS),
-        Register.HEIGHT: (1, core.max_side),
-        Register.WIDTH: (1, core.max_side),
-        Register.PATCH: (1, core.max_patch),
-        Register.GRID: (1, MAX_GRID),
-        Register.FILTERS: (FILTER_STEP, core.max_filters),
-        Register.THRESHOLD: (0, spec.THRESHOLD_MAX),
-        Register.INTERRUPTS: (0, sum(Interrupt)),
-        Register.MAILBOX: (0, 1),
-        Register.SEND: (0, WORD_MAX),
-        Register.SEND_LAST: (0, WORD_MAX),
-        Register.SCRATCH: (0, WORD_MAX),
-    }
-    return {register: limits[register] for register in present(core, mailbox=mailbox) if register in limits}
-
-
-def register_tables(core: CoreSpec | None = None) -> str:
-    """The registers of one core, or of all, and their fields, in Markdown."""
-    lines = ["| address | register | access | only with | meaning |", "|---|---|---|---|---|"]
-    lines += [
-        f"| 0x{r.address:02X} | `{r.name}` | {r.access} | {r.part} | {r.meaning} |"
-        for r in (Register if core is None else present(core))
-    ]
-    for register, members in FIELDS.items():
-        kind = "mask" if isinstance(next(iter(members)), IntFlag) else "value"
-        lines += ["", f"| `{register.name}` {kind} | name | meaning |", "|---|---|---|"]
-        lines += [f"| 0x{member.value:02X} | `{member.name}` | {meaning} |" for member, meaning in members.items()]
-    return "\n".join(lines) + "\n"
+CURSOR_STEPPING = (Register.TALLY, Register.WEIGHT, Register.THRESHOLD)

@@ -21,37 +21,12 @@ from gibbs_ref.files import MAKER, atomic_write, check_writable
 from .harness import HarnessLink
 
 LEARNED_SAMPLES, PREDICTED_SAMPLES = 2, 1
-_LANES_SHOWN = 8
 
 
-def _dense_steps(core: CoreSpec, blocks: Any) -> dict[str, dict[str, Any]]:
-    votes, fetch = blocks.voter.votes, blocks.sequencer.fetch
-    return {
-        "sequencer": {"operation": blocks.sequencer.operation, "idle": blocks.sequencer.idle}
-        | {"group": fetch.group, "plane": fetch.plane, "word": fetch.word},
-        "array": {"input_word": blocks.array.word, "weight_window": blocks.array.window}
-        | {"starts_group": blocks.array.marks.starts_group, "ends_group": blocks.array.marks.ends_group}
-        | {f"lane{lane}_sum": blocks.array.lanes[lane] for lane in range(min(core.lanes, _LANES_SHOWN))},
-        "votes": {f"dot{slot}": blocks.voter.dots[slot] for slot in range(min(core.votes_per_cycle, _LANES_SHOWN))}
-        | {"valid": votes.valid, "row": votes.row, "fires": votes.fires},
-    }
-
-
-def _convolutional_steps(core: CoreSpec, blocks: Any) -> dict[str, dict[str, Any]]:
-    scanner, array, votes = blocks.scanner, blocks.filter_array, blocks.pooling.votes
-    return {
-        "scanner": {"operation": scanner.operation, "idle": scanner.idle, "group": scanner.group}
-        | {"line": scanner.place.line, "column": scanner.place.column},
-        "array": {"patch": array.patch, "starts_cell": array.marks.starts_cell, "ends_cell": array.marks.ends_cell}
-        | {"fires": array.fires},
-        "votes": {"valid": votes.valid, "row": votes.row, "fires": votes.fires},
-    }
-
-
-def _probes(core: CoreSpec, blocks: Any) -> dict[str, Any]:
+def _probes(blocks: Any) -> dict[str, Any]:
     """The signals to show, numbered so that a viewer lists them in the order that a sample meets them."""
     tally, sums, result = blocks.tally, blocks.weighted_sum.sums, blocks.decision.result
-    steps = (_convolutional_steps if core.convolutional else _dense_steps)(core, blocks) | {
+    steps = blocks.front_end.traced() | {
         "tally": {"action": tally.request.action, "class": tally.request.label, "row": tally.request.row}
         | {"add": tally.request.slots, "sample_learned": tally.learned},
         "weighted_sum": {"valid": sums.valid, "class": sums.label, "total": sums.total},
@@ -70,7 +45,7 @@ class _ProbedCore(wiring.Component):
     def __init__(self, spec: CoreSpec) -> None:
         self._core = GibbsCore(spec)
         self._inside = self._core.elaborate(None)
-        self._probes = _probes(spec, self._inside.submodules)
+        self._probes = _probes(self._inside.submodules)
         ports = {name: Out(value.shape()) for name, value in self._probes.items()}
         super().__init__({**self._core.signature.members, **ports})
 

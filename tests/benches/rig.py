@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gibbs_hw import Driver, Link
 from gibbs_hw.frames import BEAT_BITS, Beats, Opcode, reply_beats, sample_frames
-from gibbs_hw.registers import WORD_MAX, Error, Register, Status, reset_settings
+from gibbs_hw.register_map import reset_settings
+from gibbs_hw.registers import WORD_MAX, Error, Register, Status
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import ReferenceEngine, Settings
 from gibbs_sim.in_cocotb.common import core_spec, generator, integer, parameters, reset

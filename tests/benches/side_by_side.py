@@ -11,7 +11,7 @@ from gibbs_hw.gateware.decision import Decision
 from gibbs_hw.gateware.front_ends.dense.array import Array
 from gibbs_hw.gateware.front_ends.dense.sample_buffer import SampleBuffer
 from gibbs_hw.gateware.front_ends.dense.sequencer import Sequencer
-from gibbs_hw.gateware.front_ends.dense.strings import Strings, Xoshiro128Plus
+from gibbs_hw.gateware.front_ends.dense.strings import Strings
 from gibbs_hw.gateware.front_ends.dense.votes import Votes
 from gibbs_hw.gateware.front_ends.image.filter_array import FilterArray
 from gibbs_hw.gateware.front_ends.image.filter_loader import FilterLoader
@@ -26,10 +26,13 @@ from gibbs_hw.gateware.host.buses import AXI_LITE
 from gibbs_hw.gateware.host.register_file import RegisterFile
 from gibbs_hw.gateware.host.results import Results
 from gibbs_hw.gateware.lib.fixed import Exp, Ratio, Scale, ratio_steps
+from gibbs_hw.gateware.lib.generator import Xoshiro128Plus
+from gibbs_hw.gateware.lib.multiplier import Multiplier
 from gibbs_hw.gateware.lib.popcount import Popcount
-from gibbs_hw.gateware.lib.ram import BANK_DEPTH, Ram
+from gibbs_hw.gateware.lib.ram import BANK_DEPTH, Ram, RamSpec
 from gibbs_hw.gateware.lib.vote_queue import VoteQueue
-from gibbs_hw.gateware.rules.gibbs.weigher import Weigher
+from gibbs_hw.gateware.rules.gibbs.normaliser import Normaliser
+from gibbs_hw.gateware.rules.gibbs.refresh import Refresh
 from gibbs_hw.gateware.rules.margin.corrector import Judge
 from gibbs_hw.gateware.rules.margin.sinh import Sinh
 from gibbs_hw.gateware.rules.margin.snapshots import Snapshots
@@ -74,7 +77,7 @@ def _dense_blocks(core: CoreSpec) -> dict[str, Any]:
         else {}
     )
     return {
-        **{name: Ram(RAM_PARTS * RAM_PART_BITS, depth, parts=RAM_PARTS) for name, depth in RAM_DEPTHS.items()},
+        **{name: Ram(RamSpec(RAM_PARTS * RAM_PART_BITS, depth, RAM_PARTS)) for name, depth in RAM_DEPTHS.items()},
         "generator": Xoshiro128Plus(),
         "strings": Strings(core),
         "sample_buffer": SampleBuffer(core),
@@ -87,7 +90,9 @@ def _dense_blocks(core: CoreSpec) -> dict[str, Any]:
         "signed_scale": Scale(signed(20), signed(24), steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS),
         "saturating_scale": Scale(24, 14, steps=steps, extra_fraction_bits=SCALE_EXTRA_BITS, saturate=True),
         "exp": Exp(),
-        "weigher": Weigher(core),
+        "multiplier": Multiplier(signed(16), 16),
+        "refresh": Refresh(core),
+        "normaliser": Normaliser(core),
         "weighted_sum": WeightedSum(core),
         "decision": Decision(core),
         "results": Results(core),

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
+from gibbs_hw.gateware.front_ends.image.layouts import max_patch
 from gibbs_ref import Convolution, Settings, Tallies, spec
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 from gibbs_ref.strings import patterns, sign_matrix
@@ -31,7 +32,7 @@ def random_bits(rng: Generator, width: int) -> int:
 def random_settings(core: CoreSpec, rng: Generator, rule: str = "gibbs") -> Settings:
     if core.convolutional:
         grid = between(rng, 1, min(MAX_GRID, core.max_side, math.isqrt(core.max_perceptrons // FILTER_STEP)))
-        patch = between(rng, 1, min(core.max_patch, core.max_side + 1 - grid))
+        patch = between(rng, 1, min(max_patch(core), core.max_side + 1 - grid))
         height, width = (between(rng, patch + grid - 1, core.max_side) for _ in range(2))
         shape = Convolution(height=height, width=width, patch=patch, grid=grid)
         perceptrons = shape.usable(between(rng, FILTER_STEP * shape.cells, core.max_perceptrons))

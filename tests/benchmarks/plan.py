@@ -4,10 +4,10 @@ import numpy as np
 
 from gibbs_hw import PRESETS, CoreSpec
 from gibbs_hw.flow.devices import DEVICES
-from gibbs_hw.flow.estimate import logic_bits, lut_ram_luts
+from gibbs_hw.flow.estimate import footprint, lut_ram_luts
 from gibbs_hw.flow.plan import plan
 from gibbs_hw.flow.synth import synthesise
-from gibbs_hw.registers import reset_settings
+from gibbs_hw.register_map import reset_settings
 from gibbs_sim import simulate
 from jobs import in_parallel
 
@@ -46,12 +46,11 @@ def fit():
     for device, cores in FITTED.items():
         results = list(in_parallel(_synthesised, [(device, core) for core in cores]))
         print(device, *((result.used, result.logic_cells) for result in results), sep="\n  ")
-        luts = [
-            r.used.lut4 - lut_ram_luts(core, DEVICES[device].family) for core, r in zip(cores, results, strict=True)
-        ]
+        counts, family = [*map(footprint, cores)], DEVICES[device].family
+        luts = [r.used.lut4 - lut_ram_luts(c.memories, family) for c, r in zip(counts, results, strict=True)]
         ffs = [result.used.ff for result in results]
         for name, counted, measured in zip(
-            ("luts", "ffs"), np.transpose([*map(logic_bits, cores)]), (luts, ffs), strict=True
+            ("luts", "ffs"), np.transpose([(c.luts, c.ffs) for c in counts]), (luts, ffs), strict=True
         ):
             slope, constant = np.polyfit(counted, measured, 1, w=1 / np.array(measured))
             print(f"  {name}: Line({slope:.2f}, {constant:.0f})", flush=True)

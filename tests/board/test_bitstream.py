@@ -12,7 +12,7 @@ from gibbs_hw.board import bitstream
 from gibbs_hw.flow.devices import BOARDS, DEVICES, Resources
 from gibbs_hw.flow.synth import WORK_FOLDER, Synthesis, check_fit, synthesise
 from gibbs_hw.gateware.lib.fixed import Exp
-from gibbs_hw.gateware.lib.ram import Ram
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from soc.tools import need_programs, python, run
 
 SOME = Resources(lut4=100, ff=100, bram=1, dsp=0)
@@ -93,7 +93,7 @@ def test_what_is_short_is_named(tmp_path):
 @pytest.mark.yosys
 def test_a_ram_block_with_spare_bits_keeps_its_content(tmp_path):
     words = [0x1FFF, 0x1234, 0x0AAA] * 20
-    synthesise(Ram(13, len(words), init=words), "ice40-up5k", route=False, folder=tmp_path)
+    synthesise(Ram(RamSpec(13, len(words)), words), "ice40-up5k", route=False, folder=tmp_path)
     cells = json.loads((tmp_path / "synthesis/netlist.json").read_text())["modules"]["top"]["cells"].values()
     content = "".join(bits for cell in cells for name, bits in cell["parameters"].items() if name.startswith("INIT_"))
     assert content.count("1") == sum(word.bit_count() for word in words)

@@ -10,7 +10,7 @@ from gibbs_hw import PRESETS
 from gibbs_hw.board import bitstream
 from gibbs_hw.flow import synth
 from gibbs_hw.flow.devices import Resources
-from gibbs_hw.registers import present
+from gibbs_hw.register_map import present
 from gibbs_ref import Tallies, save_model
 from gibbs_ref.labels import Labels
 from small_cores import CORES, core_options

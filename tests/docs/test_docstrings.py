@@ -2,11 +2,12 @@
 
 import inspect
 import re
+from enum import EnumType
 from importlib import import_module
 
 import pytest
 
-PACKAGES = ("gibbs_ref", "gibbs_ref.paper", "gibbs_sim")
+PACKAGES = ("gibbs_ref", "gibbs_ref.paper", "gibbs_hw", "gibbs_hw.export", "gibbs_hw.frames", "gibbs_sim")
 EXPORTS = {f"{package}.{name}" for package in PACKAGES for name in import_module(package).__all__}
 
 
@@ -24,10 +25,10 @@ def undocumented(function):
 def with_methods(thing):
     """The export, and those of its public methods that this project defines."""
     members = inspect.getmembers(thing, inspect.isroutine) if inspect.isclass(thing) else []
-    # A function under another name is a field's default.
-    public = [member for name, member in members if name[0] != "_" and member.__name__ == name]
-    ours = [method for method in public if getattr(method, "__module__", "").startswith("gibbs_")]
-    return [thing, *ours] if callable(thing) else []
+    # A function under another name is a field's default. Only Amaranth calls `elaborate`.
+    public = [member for name, member in members if name[0] != "_" and member.__name__ == name != "elaborate"]
+    ours = [method for method in public if (getattr(method, "__module__", None) or "").startswith("gibbs_")]
+    return [thing, *ours] if callable(thing) and not isinstance(thing, EnumType) else []
 
 
 @pytest.mark.parametrize("export", sorted(EXPORTS))

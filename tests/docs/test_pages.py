@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gibbs_hw import PRESETS
-from gibbs_hw.registers import register_tables
+from gibbs_hw.register_map import register_tables
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

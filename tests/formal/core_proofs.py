@@ -36,11 +36,11 @@ CORES = {
 
 # A cut signal takes any value in any cycle, so a proof with cuts covers all that the real core does, and more.
 DATAPATH = (
-    *("voter.dot?", "voter.dot??", "voter.signs", "tally.*.read_data", "weighted_sum.weights.read_data"),
-    *("weigher.facts", "weigher.ratio.done", "weigher.ratio.quotient", "weigher.weights.shifts"),
-    *("corrector.judge.hard", "decision.score"),
+    *(f"front_end.voter.{name}" for name in ("dot?", "dot??", "signs")),
+    *(f"gibbs.refresh.{name}" for name in ("facts", "ratio.done", "ratio.quotient", "weights.shifts")),
+    *("tally.*.read_data", "weighted_sum.weights.read_data", "margin.corrector.judge.hard", "decision.final_score"),
 )
-STREAMS = (*(f"sample_buffer.frames__{name}" for name in ("tvalid", "tdata", "tlast")), "results.has_room")
+STREAMS = (*(f"front_end.sample_buffer.frames__{name}" for name in ("tvalid", "tdata", "tlast")), "results.has_room")
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,7 @@ PROOFS = {
 
 @cache
 def _checkers(core):
-    # Only the margin rule has this block, and the export gives its name a number.
-    snapshots = re.findall(r"(\\snapshots\$\d+) +\($", core_verilog(CORES[core]), re.MULTILINE)
-    macros = "".join(f"`define SNAPSHOTS dut.core.{name} \n" for name in snapshots)
-    return {"core_package.sv": macros + core_package(CORES[core]), **read_sources("rules/*.sv", "core/*.sv")}
+    return {"core_package.sv": core_package(CORES[core]), **read_sources("rules/*.sv", "core/*.sv")}
 
 
 def _sources(core, fault):

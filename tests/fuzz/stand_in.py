@@ -4,7 +4,8 @@ import numpy as np
 
 from fuzz.uses import example_models, never_refused
 from gibbs_hw import CoreSpec, Driver
-from gibbs_hw.registers import Register, constant_values
+from gibbs_hw.register_map import constant_values
+from gibbs_hw.registers import Register
 from gibbs_ref import Learner, Samples, load_model, save_model
 from gibbs_ref.engines.checks import checked_thresholds
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gibbs_hw import CoreError, Driver
-from gibbs_hw.registers import reset_settings
+from gibbs_hw.register_map import reset_settings
 from small_cores import EVERY_CORE, verilog_of
 from soak.host import RoughHost, build_host
 

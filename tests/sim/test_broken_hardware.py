@@ -28,19 +28,19 @@ class BrokenCore(GibbsCore):
     def elaborate(self, platform):
         m = super().elaborate(platform)
         blocks = m.submodules
-        row, request, result = blocks.voter.votes, blocks.tally.request, blocks.decision.result
-        learns = row.valid & (blocks.sequencer.operation == Operation.LEARN)
+        row, request, result = blocks.front_end.votes, blocks.tally.request, blocks.decision.result
+        learns = row.valid & (blocks.front_end.pacing.operation == Operation.LEARN)
         with m.Switch(blocks.control.seed):
             with m.Case(SEEDS["vote"]):
-                m.d.comb += blocks.voter.signs.t[SLOT].eq(~blocks.strings.signs.t[SLOT])
+                m.d.comb += [reader.votes.fires[SLOT].eq(~row.fires[SLOT]) for reader in (blocks.results, blocks.gibbs)]
             with m.Case(SEEDS["count"]), m.If(learns & (row.label == 1)):
                 m.d.comb += request.with_count.eq(0)
             with m.Case(SEEDS["tally"]), m.If(learns & (row.row == ROW)):
                 m.d.comb += request.slots[SLOT].eq(0)
             with m.Case(SEEDS["weight"]):
-                m.d.comb += blocks.weigher.beta.eq(blocks.registers.settings.beta >> 1)
+                m.d.comb += blocks.gibbs.settings.beta.eq(blocks.registers.settings.beta >> 1)
             with m.Case(SEEDS["score"]):
-                m.d.comb += blocks.decision.sums.total[0].eq(0)
+                m.d.comb += blocks.gibbs.sums.total[0].eq(0)
             with m.Case(SEEDS["class"]):
                 m.d.comb += blocks.results.prediction.data.eq(Mux(result.last, result.data + 1, result.data))
         return m

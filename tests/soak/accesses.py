@@ -1,18 +1,8 @@
 """Random register accesses that must leave the frames alone, whatever the core is doing."""
 
 from benches.stimulus import between
-from gibbs_hw.registers import (
-    ADDRESS_BITS,
-    DATA_BITS,
-    WORD_MAX,
-    Access,
-    Interrupt,
-    Register,
-    constant_values,
-    present,
-    setting_values,
-    write_limits,
-)
+from gibbs_hw.register_map import constant_values, present, setting_values, write_limits
+from gibbs_hw.registers import ADDRESS_BITS, DATA_BITS, WORD_MAX, Access, Interrupt, Register
 
 from .expectation import require_equal
 from .host import ALL_STROBES

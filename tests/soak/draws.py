@@ -8,7 +8,7 @@ import numpy as np
 from benches.stimulus import BETAS, MARGIN_BETAS, MARGINS, between, random_samples, random_settings, random_tallies
 from gibbs_hw import CoreSpec, GibbsCore
 from gibbs_hw.export import DEFAULT_NAME, core_verilog
-from gibbs_hw.registers import reset_settings
+from gibbs_hw.register_map import reset_settings
 from gibbs_hw.timing import cycles_per_sample
 from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec

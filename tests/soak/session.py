@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from gibbs_hw import Driver
-from gibbs_hw.registers import Acknowledge, Command, Error, Interrupt, Register, Status, reset_settings, setting_values
+from gibbs_hw.register_map import reset_settings, setting_values
+from gibbs_hw.registers import Acknowledge, Command, Error, Interrupt, Register, Status
 from gibbs_hw.timing import longest_wait
 
 from .accesses import Accesses

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gibbs_hw.export import DEFAULT_NAME
-from gibbs_hw.registers import setting_values
+from gibbs_hw.register_map import setting_values
 from gibbs_sim.harness import LIBRARY_FLAGS
 from gibbs_sim.verilator import build
 from soc.tools import STRICT_C, need_programs, run

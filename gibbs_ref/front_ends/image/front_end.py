@@ -36,10 +36,10 @@ class ImageFrontEnd(FrontEnd):
         return {"perceptrons": shape.usable(recipe.perceptrons), "convolution": shape}
 
     def options_of(self, settings: Settings) -> dict[str, Any]:
-        return {"convolutional": True, "patch": _shape(settings).patch, "grid": _shape(settings).grid}
+        return {"convolutional": True, "patch": shape_of(settings).patch, "grid": shape_of(settings).grid}
 
     def sample_misfit(self, settings: Settings, x: NDArray[Any]) -> str | None:
-        shape = _shape(settings)
+        shape = shape_of(settings)
         if x.ndim == 2 or _image_size(x) == (shape.height, shape.width):
             return None
         found = " × ".join(map(str, x.shape[1:]))
@@ -49,13 +49,13 @@ class ImageFrontEnd(FrontEnd):
         return settings.filters
 
     def threshold_warning(self, settings: Settings, thresholds: NDArray[np.int64]) -> str | None:
-        patch = _shape(settings).patch
+        patch = shape_of(settings).patch
         if (thresholds < patch**2).any():
             return None
         return f"No filter of {patch} × {patch} can fire on these images: use a larger patch, or dense perceptrons"
 
     def moved(self, settings: Settings, codes: Codes, moves: NDArray[np.int64]) -> Codes:
-        return shifted(_shape(settings), codes, moves)
+        return shifted(shape_of(settings), codes, moves)
 
 
 def shifted(shape: Convolution, codes: Codes, moves: NDArray[np.int64]) -> Codes:
@@ -68,7 +68,7 @@ def shifted(shape: Convolution, codes: Codes, moves: NDArray[np.int64]) -> Codes
     return images.reshape(codes.shape)
 
 
-def _shape(settings: Settings) -> Convolution:
+def shape_of(settings: Settings) -> Convolution:
     assert settings.convolution
     return settings.convolution
 

@@ -16,7 +16,15 @@ class Interpreter(wiring.Component):
     """Moves a word at a time, stops at the first that fails, and ends the reply with a word that says how it went.
 
     A request waits on the streams for `PATIENCE_CYCLES` at most, so a core that is stuck never shuts out the host
-    that would reset it. A beat that is still on offer then is withdrawn. `reset_core` is high during a hello.
+    that would reset it. A beat that is still on offer then is withdrawn.
+
+    Ports
+    -----
+    request : In(REQUEST)
+    registers : Out(AXI_LITE)
+    samples : Out(AXI_STREAM), results : In(AXI_STREAM)
+    reset_core : Out
+        High during a hello.
     """
 
     def __init__(self, buffer_bytes: int) -> None:

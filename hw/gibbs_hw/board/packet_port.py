@@ -8,7 +8,7 @@ from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 from amaranth.lib.wiring import In, Out
 
 from ..gateware.lib.pipeline import registered
-from ..gateware.lib.ram import memory
+from ..gateware.lib.ram import Ram, RamSpec
 from .packets import CRC_BYTES, END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE, HELLO, SEQUENCE_BITS, WORD_BYTES
 
 REQUEST = wiring.Signature(
@@ -24,11 +24,24 @@ REQUEST = wiring.Signature(
 """
 
 
+def buffers_memory(buffer_bytes: int) -> RamSpec:
+    """A request's bytes, and then its reply's."""
+    return RamSpec(8, 2 * buffer_bytes, output_register=False)
+
+
 class PacketPort(wiring.Component):
-    """Does one thing at a time: receive, have the `request` run, or send. Bytes that come meanwhile are lost.
+    """Does one thing at a time: receive, have the request run, or send.
 
     So one CRC register and one memory port serve both directions. The memory holds a request and a reply of
-    `buffer_bytes` each, a power of two. Bytes must come at least 16 cycles apart.
+    `buffer_bytes` each, a power of two.
+
+    Ports
+    -----
+    received : In(stream)
+        Bytes, at least 16 cycles apart. Those that come while it is busy are lost.
+    sent : Out(stream)
+    request : Out(REQUEST)
+    busy : Out
     """
 
     def __init__(self, buffer_bytes: int) -> None:
@@ -46,8 +59,7 @@ class PacketPort(wiring.Component):
         m = Module()
         received, sent, request = self.received, self.sent, self.request
         bits = (self._buffer_bytes - 1).bit_length()
-        m.submodules.buffers = buffers = memory(8, 2 * self._buffer_bytes)
-        write, read = buffers.write_port(), buffers.read_port()
+        m.submodules.buffers = buffers = Ram(buffers_memory(self._buffer_bytes))
         # A bit a cycle is fast enough, and takes a third of the logic.
         m.submodules.crc = crc = CRC32_ISO_HDLC(data_width=1).create()
 
@@ -63,12 +75,12 @@ class PacketPort(wiring.Component):
         too_long = position[bits]
 
         m.d.comb += [
-            write.addr.eq(Mux(request.put, Cat(reply_end[:bits], 1), Cat(position[:bits], sending))),
-            write.data.eq(Mux(request.put, request.reply, byte)),
-            write.en.eq(request.put),
-            read.addr.eq(write.addr),
-            read.en.eq(~write.en),
-            request.byte.eq(read.data),
+            buffers.write_address.eq(Mux(request.put, Cat(reply_end[:bits], 1), Cat(position[:bits], sending))),
+            buffers.write_data.eq(Mux(request.put, request.reply, byte)),
+            buffers.write_enable.eq(request.put),
+            buffers.read_address.eq(buffers.write_address),
+            buffers.read_enable.eq(~buffers.write_enable),
+            request.byte.eq(buffers.read_data),
             # Given the complement of its own output, the register only shifts, which brings up the next byte.
             crc.data.eq(byte[0] ^ in_crc),
         ]
@@ -103,7 +115,7 @@ class PacketPort(wiring.Component):
                     with m.Elif(~too_long):
                         m.next = "STORE"
             with m.State("STORE"):
-                m.d.comb += [write.en.eq(1), advance.eq(1)]
+                m.d.comb += [buffers.write_enable.eq(1), advance.eq(1)]
                 m.d.sync += escaped.eq(0)
                 with m.If(position == 0):
                     m.d.sync += sequence.eq(byte)
@@ -140,7 +152,7 @@ class PacketPort(wiring.Component):
                 m.next = "LOAD"
             with m.State("LOAD"):
                 m.d.comb += advance.eq(1)
-                m.d.sync += byte.eq(Mux(in_crc, crc.crc[:8], read.data))
+                m.d.sync += byte.eq(Mux(in_crc, crc.crc[:8], buffers.read_data))
                 m.next = "CHECKSUM"
             special = (byte == END) | (byte == ESCAPE)
             with m.State("SEND"):

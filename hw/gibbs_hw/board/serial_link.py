@@ -48,7 +48,12 @@ def _giving(action: Action, values: ArrayLike) -> _Step:
 
 
 class SerialLink(Link):
-    """The core of the board on a serial port, such as /dev/ttyUSB0 or COM3. Connecting resets the core."""
+    """The core of a board on a serial port. Connecting resets the core.
+
+    Parameters
+    ----------
+    port : the port's name, such as /dev/ttyUSB0 or COM3.
+    """
 
     slowness = 32
 

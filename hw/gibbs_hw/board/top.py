@@ -19,7 +19,14 @@ TOP_NAME = "gibbs_board"
 
 
 class BoardTop(wiring.Component):
-    """The core behind the UART bridge. `busy` is high while the bridge has a packet in hand."""
+    """The core behind the UART bridge.
+
+    Ports
+    -----
+    rx : In, tx : Out
+    busy : Out
+        The bridge has a packet in hand.
+    """
 
     def __init__(self, core: CoreSpec, *, cycles_per_bit: float, buffer_bytes: int, model: Model | None = None) -> None:
         self._model = model

@@ -26,7 +26,14 @@ def _bit_clock(m: Module, cycles_per_bit: float, running: Value, first_tick: flo
 
 
 class UartReceiver(wiring.Component):
-    """Pulses `bytes.valid` in the middle of a stop bit. The payload stays for a bit's time at least."""
+    """Eight data bits, no parity and one stop bit.
+
+    Ports
+    -----
+    line : In
+    bytes : Out(stream)
+        `valid` pulses in the middle of a stop bit. The payload stays for a bit's time at least.
+    """
 
     def __init__(self, cycles_per_bit: float) -> None:
         self._cycles_per_bit = cycles_per_bit
@@ -53,7 +60,14 @@ class UartReceiver(wiring.Component):
 
 
 class UartTransmitter(wiring.Component):
-    """Takes a byte a cycle after the stop bit of the one before."""
+    """Eight data bits, no parity and one stop bit.
+
+    Ports
+    -----
+    bytes : In(stream)
+        Takes a byte a cycle after the stop bit of the one before.
+    line : Out
+    """
 
     def __init__(self, cycles_per_bit: float) -> None:
         self._cycles_per_bit = cycles_per_bit

@@ -9,7 +9,8 @@ from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 
 from ..frames import LABEL_SHIFT, Opcode
 from ..gateware.host.results import FRAMES
-from ..registers import FIELDS, IDENTITY, INTERFACE_VERSION, SIZE_REGISTERS, WORD_MAX, Register, constant_values
+from ..register_map import SIZE_REGISTERS, constant_values, write_limits
+from ..registers import FIELDS, IDENTITY, INTERFACE_VERSION, WORD_MAX, Register
 from ..spec import CoreSpec
 from ..timing import longest_wait
 from .c_model import model_declarations, model_definitions, model_tag
@@ -24,7 +25,8 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
         return "\n".join(f"#define {macro_prefix(name)}_{key} {int(value):{form}}u" for key, value in values.items())
 
     sizes = {register.name: constant_values(core)[register] for register in SIZE_REGISTERS}
-    limits = {"MAX_PATCH": core.max_patch if core.convolutional else 0, "MAX_GRID": MAX_GRID}
+    _, max_patch = write_limits(core).get(Register.PATCH, (0, 0))
+    limits = {"MAX_PATCH": max_patch, "MAX_GRID": MAX_GRID}
     limits |= {"FILTER_STEP": FILTER_STEP, "MAX_RESULTS": FRAMES, "BISECTIONS": spec.THRESHOLD_BITS}
     fields = [
         {f"{_FIELD_PREFIXES.get(register, register.name)}_{member.name}": member.value for member in members}
@@ -49,7 +51,7 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
 
 
 def driver_source(name: str, model: Model | None) -> str:
-    usual, margin_rule = Settings(features=1), Settings(features=1, beta=spec.MARGIN_BETA)
+    usual, under_margin = Settings(features=1), Settings(features=1, beta=spec.MARGIN_BETA)
     return filled(
         "driver.c",
         name,
@@ -62,7 +64,7 @@ def driver_source(name: str, model: Model | None) -> str:
         max_margin=(1 << spec.MARGIN_BITS) - 1,
         tally_bytes=spec.TALLY_BITS // 8,
         gibbs_beta=usual.beta_code,
-        margin_beta=margin_rule.beta_code,
+        margin_beta=under_margin.beta_code,
         margin=usual.margin_code,
         model=model_definitions(name, model) if model else "",
     )

@@ -6,6 +6,9 @@ import zlib
 from gibbs_ref import Model
 from gibbs_ref.encoders.encoder import Quantiser
 
+from ..gateware.front_ends.registry import front_end_of
+from ..gateware.rules.registry import RULES
+from ..register_map import values_with
 from .c_text import INT32_MAX, INT32_MIN, c_integers, c_strings
 from .float_encoder import float_cuts
 from .integer_encoder import IntegerEncoder
@@ -41,16 +44,12 @@ def model_declarations(name: str, model: Model) -> str:
 
 def model_definitions(name: str, model: Model) -> str:
     quantiser, settings = _quantiser(model), model.settings
-    values = {key: int(getattr(settings, key)) for key in ("seed", "features", "planes", "perceptrons", "classes")}
-    values |= {"beta": settings.beta_code, "balanced": int(settings.balanced)}
-    values |= {"rule": int(settings.margin_rule), "margin": settings.margin_code}
-    if settings.convolution:
-        values |= vars(settings.convolution) | {"filters": settings.filters}
+    values = values_with([*RULES, front_end_of(settings)], settings)
     columns, categories = zip(*_readings(model), strict=True)
     return filled(
         "model.c",
         name,
-        settings="\n".join(f"    .{key} = {value}u," for key, value in values.items()),
+        settings="\n".join(f"    .{register.name.lower()} = {value}u," for register, value in values.items()),
         labels=c_strings(map(str, model.labels.names)),
         positive_labels=c_strings([*map(str, model.labels.positive or ()), None]),
         columns=c_strings(columns),

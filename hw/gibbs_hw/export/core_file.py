@@ -23,7 +23,7 @@ _DECLARED_WITH_VALUE = re.compile(r"^( *)(reg (?:signed )?(?:\[\d+:\d+\] )?(\S+)
 
 
 def core_verilog(core: CoreSpec, name: str = DEFAULT_NAME, *, model: Model | None = None) -> str:
-    """The core as one Verilog file whose top module is `name`. It wakes up with `model` in it."""
+    """The `core` as one Verilog file whose top module is `name`. It wakes up with `model` in it."""
     check_name(name)
     return _empty_core(core, name) if model is None else _written(core, name, model)
 

@@ -20,8 +20,9 @@ from .testbench import testbench
 def export_core(
     core: CoreSpec, folder: Path, name: str = DEFAULT_NAME, *, model: Model | None = None, force: bool = False
 ) -> list[Path]:
-    """Write the Verilog and all that goes with it into `folder`, and return the files.
+    """Write the Verilog of a `core`, and all that goes with it, into `folder`. Return the files.
 
+    They are called after the top module's `name`, and the core wakes up with `model` in it.
     A file in the way that no export wrote is an `InputError`, unless `force` is set.
     """
     check_export(folder, name, force=force)

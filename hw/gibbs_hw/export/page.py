@@ -4,7 +4,7 @@ from gibbs_ref import Model
 
 from ..frames import Opcode
 from ..gateware.host.results import FRAMES
-from ..registers import register_tables
+from ..register_map import register_tables
 from ..spec import CoreSpec
 from ..timing import longest_wait
 from .core_file import WAIVERS
@@ -18,14 +18,7 @@ _OPCODES = {
     Opcode.RELEARN: ("Margin rule: as LEARN, for a sample of an earlier pass. The class's count stays.", "None."),
     Opcode.SURVEY: ("After CONFIGURE, and until the sixth BISECT: count an image towards the thresholds.", "None."),
 }
-_DENSE_BODY = (
-    "Then comes each plane from the lowest, in ⌈FEATURES/32⌉ beats. "
-    "Bit j mod 32 of beat ⌊j/32⌋ is that plane's bit of feature j's code."
-)
-_IMAGE_BODY = (
-    "Then comes each line from the top, in ⌈WIDTH/32⌉ beats. "
-    "Bit j mod 32 of beat ⌊j/32⌋ is the line's pixel j, counted from the left."
-)
+_EVERY_CORE_TAKES = (Opcode.LEARN, Opcode.PREDICT, Opcode.VOTES)
 _WAKES_WITH_MODEL = (
     "It wakes up with {}, and predicts with no register written. The settings reset to that model's, in place of the "
     "values in the table below. A reset keeps what the core has learned, unless the host has run CONFIGURE or the "
@@ -35,18 +28,18 @@ _WAKES_EMPTY = "It wakes up empty, configured for its full capacity, and every r
 
 
 def page(core: CoreSpec, name: str, model: Model | None) -> str:
-    has = {Opcode.RELEARN: core.margin_rule, Opcode.SURVEY: core.convolutional}
+    taken = [*_EVERY_CORE_TAKES, *(opcode for part in core.parts for opcode in part.opcodes)]
     return filled(
         "page.md",
         name,
         sizes=describe_sizes(core),
         waking=_WAKES_WITH_MODEL.format(describe_model(model)) if model else _WAKES_EMPTY,
         ports="\n".join(_port_rows()),
-        body=_IMAGE_BODY if core.convolutional else _DENSE_BODY,
+        body=core.front_end.frame_text,
         opcodes="\n".join(
             f"| {opcode.value} | {opcode.name} | {meaning} | {result} |"
             for opcode, (meaning, result) in _OPCODES.items()
-            if has.get(opcode, True)
+            if opcode in taken
         ),
         results=FRAMES,
         longest_wait=f"{longest_wait(core):,}",

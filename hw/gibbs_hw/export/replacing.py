@@ -22,7 +22,7 @@ _OPENING_BYTES = 512
 
 
 def check_export(folder: Path, name: str = DEFAULT_NAME, *, force: bool = False) -> None:
-    """Raise the `InputError` that `export_core` would for this folder and name, and write nothing."""
+    """Raise the `InputError` that `export_core` would for this `folder`, `name` and `force`, and write nothing."""
     check_name(name)
     paths = {ending: folder / f"{name}{ending}" for ending in _OPENINGS}
     for path in paths.values():

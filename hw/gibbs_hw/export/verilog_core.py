@@ -18,7 +18,11 @@ class VerilogCore(GibbsCore):
 
     So it simulates as any component does, and its synthesis gets what only `to_verilog` can give: no wires named
     like `x[3]`, which crash Yosys 0.71, and the marks that keep copies of a register apart.
-    Cores that differ need different names.
+
+    Parameters
+    ----------
+    spec, model : as for `GibbsCore`, whose ports it has.
+    name : that of the Verilog module. Cores that differ need different names.
     """
 
     def __init__(self, spec: CoreSpec | None = None, *, model: Model | None = None, name: str = DEFAULT_NAME) -> None:

@@ -1,20 +1,21 @@
 """The whole core: the blocks, and the wires between them."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from gibbs_ref import InputError, Model
+from gibbs_ref.front_ends.registry import front_end_of
 
 from ..registers import Error, Status
 from ..spec import CoreSpec
 from . import layouts
 from .control import Control
-from .decision import Decision
-from .front_ends.dense.front_end import dense
-from .front_ends.image.front_end import convolutional
+from .decision import Decision, score_latency
+from .front_ends.interface import FrontEnd
 from .host.axi_lite import AxiLitePort
 from .host.buses import AXI_LITE, AXI_STREAM
 from .host.mailbox import Mailbox
@@ -22,18 +23,11 @@ from .host.register_file import RegisterFile
 from .host.results import Results
 from .host.state_port import StatePort
 from .layouts import Operation
-from .lib.pipeline import either, registered
-from .rules.gibbs.weigher import Weigher
-from .rules.margin.corrector import Corrector
-from .rules.margin.sinh import Sinh
-from .rules.margin.snapshots import Snapshots
-from .tally import Tally, TallyAction, change_latency, tally_request
+from .lib.pipeline import any_of, delayed, multiplexed, registered
+from .part import PartComponent
+from .rules.interface import Rule
+from .tally import Tally
 from .weighted_sum import WeightedSum
-
-
-def min_period(core: CoreSpec) -> int:
-    """The fewest cycles between samples: a prediction's frame must be out, and a tally's change stored."""
-    return max(core.max_classes + 1, change_latency(core))
 
 
 def check_model(core: CoreSpec, model: Model) -> None:
@@ -41,17 +35,46 @@ def check_model(core: CoreSpec, model: Model) -> None:
     if model.is_float:
         raise InputError("the model was learned with --engine float, and no core can hold it")
     core.check_holds(model.settings)
-    if model.settings.convolution and model.thresholds is None:
+    if front_end_of(model.settings).threshold_count(model.settings) and model.thresholds is None:
         raise InputError("the model has seen no images, so its filters have no thresholds yet")
+
+
+def _share(m: Module, bus: Any, sockets: Sequence[Any], *, answer: str) -> None:
+    """Join a bus to the same port of every part. Its flags are ORed, and its `answer` is that of whichever is done."""
+    for name, member in bus.signature.members.items():
+        own, others = getattr(bus, name), [getattr(socket, name) for socket in sockets]
+        if member.flow == Out:
+            m.d.comb += [other.eq(own) for other in others]
+        elif name == answer:
+            turns = [(socket.done, other) for socket, other in zip(sockets, others, strict=True)]
+            m.d.comb += own.eq(multiplexed(*turns, otherwise=0))
+        else:
+            m.d.comb += own.eq(any_of(others))
 
 
 class GibbsCore(wiring.Component):
     """A classifier that learns and predicts the sample frames on `s_axis`, and answers on `m_axis`.
 
-    `s_axi` is the AXI4-Lite port of the registers. Everything runs in the `sync` domain. After reset the core
-    configures itself, for its full capacity or with `model` in it, and holds frames back until it has.
-    The `mailbox` lets a CPU send and receive frames through the registers, and drives `irq`, which stays low without.
+    Everything runs in the `sync` domain, and only control registers have a reset. After reset the core configures
+    itself, and holds frames back until it has.
     docs/interface.md has the frames and registers, and docs/theory.md the timing.
+
+    Parameters
+    ----------
+    spec : its sizes. The default is the preset `small`.
+    model : the core wakes up with it, ready to predict. Without one it wakes up empty, at its full capacity.
+    mailbox : whether a CPU can also send and receive frames through the registers.
+
+    Ports
+    -----
+    s_axis : In(AXI_STREAM)
+        Sample frames.
+    m_axis : Out(AXI_STREAM)
+        Result frames.
+    s_axi : In(AXI_LITE)
+        The registers.
+    irq : Out
+        A result or an error waits. It stays low without the mailbox.
     """
 
     def __init__(self, spec: CoreSpec | None = None, *, model: Model | None = None, mailbox: bool = True) -> None:
@@ -62,118 +85,149 @@ class GibbsCore(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        core, model = self.spec, self._model
+        core, model, blocks = self.spec, self._model, m.submodules
         settings, tallies = (model.settings, model.tallies) if model else (None, None)
-        m.submodules.axi_lite = axi_lite = AxiLitePort()
-        m.submodules.registers = registers = RegisterFile(core, settings, mailbox=self._has_mailbox)
-        m.submodules.control = control = Control(core, preloaded=model is not None)
-        m.submodules.state_port = port = StatePort(core)
-        m.submodules.tally = tally = Tally(core, tallies)
-        m.submodules.weigher = weigher = Weigher(core)
-        m.submodules.weighted_sum = weighted_sum = WeightedSum(core)
-        m.submodules.decision = decision = Decision(core)
-        m.submodules.results = results = Results(core)
-        to_results = weighted_sum.latency + core.max_classes + 1 + decision.latency + results.latency
-        timing = {"min_period": min_period(core), "after_votes": max(to_results, change_latency(core))}
-        if core.convolutional:
-            front = convolutional(m, core, control, port, tally, model, **timing)
-        else:
-            front = dense(m, core, control, **timing)
-        buffer, starter, row = front.buffer, front.starter, front.votes
+        blocks.axi_lite = AxiLitePort()
+        blocks.registers = RegisterFile(core, settings, mailbox=self._has_mailbox)
+        blocks.control = Control(core, preloaded=model is not None)
+        blocks.state_port = StatePort(core)
+        blocks.front_end = front_end = core.front_end.component(model)
+        blocks.tally = Tally(core, tallies)
+        blocks.weighted_sum = WeightedSum(core)
+        blocks.decision = Decision(core)
+        blocks.results = Results(core)
+        rules = [rule.component(model) for rule in core.rules]
+        for part, rule in zip(core.rules, rules, strict=True):
+            blocks[part.name] = rule
+            m.d.comb += rule.active.eq(layouts.rule_in_use(core, blocks.control.in_use, [part]))
 
-        connect(m, flipped(self.s_axi), axi_lite.bus)
-        connect(m, axi_lite.access, registers.access)
-        connect(m, registers.command, control.command)
-        connect(m, registers.state, port.state)
-        connect(m, buffer.sample, starter.sample)
-        m.d.comb += [block.in_use.eq(control.in_use) for block in (registers, weigher, decision)]
-        mailbox_status = self._join_streams(m, buffer.frames, results.frames, empty=buffer.idle & ~results.pending)
+        self._join_parts(m, [front_end, *rules])
+        self._join_datapath(m, front_end, rules)
+        self._join_control(m, front_end, rules)
+        self._join_host(m, front_end, rules)
+        return m
 
-        def does(name: str, *operations: Any, only_if: Any = 1) -> Value:
-            return registered(m, Cat(starter.operation == each for each in operations).any() & only_if, name)
+    def _join_parts(self, m: Module, parts: Sequence[PartComponent]) -> None:
+        blocks = m.submodules
+        _share(m, blocks.control.jobs, [part.jobs for part in parts], answer="sweep")
+        _share(m, blocks.state_port.parts, [part.state for part in parts], answer="reply")
+        for part in parts:
+            m.d.comb += [part.settings.eq(blocks.registers.settings), part.in_use.eq(blocks.control.in_use)]
+            m.d.comb += part.reply.eq(blocks.tally.reply)
 
-        # From the votes to the tallies or a result.
-        margin_rule = layouts.margin_in_use(core, control.in_use)
-        tallying = does("tallying", Operation.LEARN, only_if=~margin_rule)
-        surveying = does("surveying", Operation.SURVEY, only_if=core.convolutional)
-        correcting = does("correcting", Operation.LEARN, Operation.RELEARN, only_if=margin_rule)
-        predicting, reporting = does("predicting", Operation.PREDICT), does("reporting", Operation.VOTES)
-        learn = Signal(tally_request(core))
-        with m.If(row.valid & (tallying | surveying)):
-            m.d.comb += [learn.action.eq(TallyAction.LEARN), learn.with_count.eq(row.first), learn.row.eq(row.row)]
-            m.d.comb += [learn.label.eq(Mux(surveying, 0, row.label)), learn.slots.eq(row.fires)]
-        requests = [learn, front.request, control.request, port.request, weigher.request]
-        summed = [Mux(row.valid & predicting, row, 0), port.votes, weigher.votes]
-        jobs_done, busy = [front.job_done, weigher.done], [front.busy]
-        if core.margin_rule:
-            corrector, margin_job_done = self._add_margin_rule(m)
-            m.d.comb += [
-                corrector.votes.eq(row),
-                corrector.votes.valid.eq(row.valid & correcting),
-                corrector.counting.eq(does("counting", Operation.LEARN)),
-                corrector.reserve.eq(starter.reserve_place),
-                starter.has_place.eq(corrector.has_room),
-            ]
-            requests.append(corrector.request)
-            summed.append(corrector.scored)
-            jobs_done.append(margin_job_done)
-            busy.append(corrector.busy)
+    def _join_datapath(self, m: Module, front_end: FrontEnd, rules: Sequence[Rule]) -> None:
+        """From the votes to the tallies or a result."""
+        core, blocks = self.spec, m.submodules
+        control, port, tally, weighted_sum = blocks.control, blocks.state_port, blocks.tally, blocks.weighted_sum
+        decision, results = blocks.decision, blocks.results
+        votes, operation = front_end.votes, front_end.pacing.operation
+        predicting = registered(m, operation == Operation.PREDICT, "predicting")
+        reporting = registered(m, operation == Operation.VOTES, "reporting")
+
+        def from_rule(sources: Sequence[Any]) -> Value:
+            first, *others = zip((rule.active for rule in rules), sources, strict=True)
+            return multiplexed(*others, otherwise=first[1])
+
+        # Who may use the tally and the weighted sum, and when. `Control` sees to it that no two turns overlap.
         m.d.comb += [
-            tally.request.eq(either(*requests)),
+            tally.request.eq(
+                multiplexed(
+                    (control.sweeping, control.request),
+                    (port.busy, port.request),
+                    (front_end.has_tally, front_end.request),
+                    otherwise=from_rule([rule.request for rule in rules]),
+                )
+            ),
+            weighted_sum.votes.eq(
+                multiplexed(
+                    (port.busy, port.votes),
+                    (votes.valid & predicting, votes),
+                    otherwise=from_rule([rule.summed for rule in rules]),
+                )
+            ),
+            weighted_sum.write.eq(multiplexed((port.busy, port.write), otherwise=from_rule([r.write for r in rules]))),
+        ]
+
+        waits = [score_latency(core) - rule.score_latency for rule in core.rules]
+        scores = [delayed(m, rule.score, wait) for rule, wait in zip(rules, waits, strict=True)]
+        m.d.comb += [
+            weighted_sum.row.eq(from_rule([rule.row for rule in rules])),
             tally.value.eq(port.value),
-            weighted_sum.votes.eq(either(*summed)),
-            weighted_sum.write.eq(either(port.write, weigher.write)),
+            tally.factor.eq(from_rule([rule.factor for rule in rules])),
+            port.reply.eq(tally.reply),
+            port.sums.eq(weighted_sum.sums),
+            decision.in_use.eq(control.in_use),
             decision.sums.eq(weighted_sum.sums),
             decision.sums.valid.eq(weighted_sum.sums.valid & registered(m, control.run_samples & predicting)),
-            decision.norm.eq(weigher.norm),
-            decision.facts.eq(weigher.facts),
-            results.reserve.eq(starter.reserve),
+            decision.score.eq(from_rule(scores)),
+            decision.seen.eq(from_rule([rule.seen for rule in rules])),
             results.prediction.eq(decision.result),
-            results.votes.eq(row),
-            results.votes.valid.eq(row.valid & reporting),
+            results.votes.eq(votes),
+            results.votes.valid.eq(votes.valid & reporting),
         ]
+        for rule in rules:
+            m.d.comb += [rule.operation.eq(operation), rule.votes.eq(votes)]
+            m.d.comb += [rule.changed.eq(tally.changed), rule.sums.eq(weighted_sum.sums)]
 
-        # Jobs between samples.
-        samples_idle = buffer.idle & starter.idle
+    def _join_control(self, m: Module, front_end: FrontEnd, rules: Sequence[Rule]) -> None:
+        """When samples may start, and the jobs between them."""
+        blocks, pacing = m.submodules, front_end.pacing
+        registers, control, port, results = blocks.registers, blocks.control, blocks.state_port, blocks.results
+        learns = registered(m, (pacing.operation == Operation.LEARN) | (pacing.operation == Operation.RELEARN))
+        only_tallied = blocks.tally.learned & ~layouts.scores_to_learn(self.spec, control.in_use)
         m.d.comb += [
             control.settings.eq(registers.settings),
-            control.samples_idle.eq(samples_idle),
-            control.learning.eq(~starter.idle & (tallying | correcting)),
+            control.proposed.eq(front_end.proposed),
+            control.possible.eq(front_end.possible),
+            control.samples_idle.eq(front_end.empty & pacing.idle),
+            control.learning.eq(~pacing.idle & learns),
             control.accessing.eq(port.busy),
-            control.job_done.eq(either(*jobs_done)),
-            control.outdates_weights.eq(registers.weighing_changed | port.wrote_tally | tally.learned & ~margin_rule),
+            control.outdates_weights.eq(registers.weighing_changed | port.wrote_tally | only_tallied),
             control.wrote_weight.eq(port.wrote_weight),
-            control.needs_weights.eq(starter.needs_weights),
+            control.needs_weights.eq(pacing.needs_weights),
             port.allowed.eq(control.may_access),
-            buffer.hold.eq(control.hold_frames),
-            starter.enable.eq(control.run_samples & front.has_room),
-            starter.stale.eq(control.stale),
-            starter.has_room.eq(results.has_room),
-            starter.busy.eq(either(*busy)),
-            weigher.start.eq(control.weigh),
-            weigher.keep_weights.eq(control.keep_weights),
-            weigher.beta.eq(registers.settings.beta),
-            weigher.balanced.eq(registers.settings.balanced),
+            front_end.seed.eq(control.seed),
+            front_end.start_up.eq(control.start_up),
+            front_end.keeps_state.eq(control.keeps_state),
+            front_end.hold.eq(control.hold_frames),
+            pacing.enable.eq(control.run_samples),
+            pacing.stale.eq(control.stale),
+            pacing.has_room.eq(results.has_room),
+            pacing.has_place.eq(Cat(rule.has_room for rule in rules).all()),
+            pacing.busy.eq(any_of(rule.busy for rule in rules)),
+            results.reserve.eq(pacing.reserve),
         ]
-        for block in (port, weigher):
-            m.d.comb += [block.reply.eq(tally.reply), block.sums.eq(weighted_sum.sums)]
+        for rule in rules:
+            m.d.comb += [rule.weigh.eq(control.weigh), rule.keep_weights.eq(control.keep_weights)]
+            m.d.comb += rule.reserve.eq(pacing.reserve_place)
 
+    def _join_host(self, m: Module, front_end: FrontEnd, rules: Sequence[Rule]) -> None:
+        """The buses, and what the registers tell of the core."""
+        blocks = m.submodules
+        registers, control, tally, results = blocks.registers, blocks.control, blocks.tally, blocks.results
+        connect(m, flipped(self.s_axi), blocks.axi_lite.bus)
+        connect(m, blocks.axi_lite.access, registers.access)
+        connect(m, registers.command, control.command)
+        connect(m, registers.state, blocks.state_port.state)
+        mailbox = self._join_streams(m, front_end.frames, results.frames, empty=front_end.empty & ~results.pending)
         status = {
-            Status.BUSY: control.hold_frames | ~samples_idle | mailbox_status[Status.SENDING],
+            Status.BUSY: control.hold_frames | ~control.samples_idle | mailbox[Status.SENDING],
             Status.RESULT: results.pending,
             Status.STALE: control.weights_outdated,
             Status.FULL: tally.full,
             Status.RESET: registers.was_reset,
-            **mailbox_status,
+            **mailbox,
         }
         faults = {Error.OVERFLOW: tally.dropped, Error.UNSUITED: control.unsuited}
+        surveying = registered(m, front_end.pacing.operation == Operation.SURVEY)
         m.d.comb += [
+            registers.in_use.eq(control.in_use),
             registers.status.eq(registered(m, Cat(status[flag] for flag in Status), "status")),
-            registers.errors.eq(buffer.errors | Cat(faults.get(error, Const(0)) for error in Error)),
+            registers.errors.eq(front_end.errors | Cat(faults.get(error, Const(0)) for error in Error)),
             registers.learned.eq(tally.learned & ~surveying),
-            registers.predicted.eq(decision.result.valid & decision.result.last),
+            registers.predicted.eq(blocks.decision.result.valid & blocks.decision.result.last),
+            registers.corrected.eq(any_of(rule.corrected for rule in rules)),
         ]
-        return m
 
     def _join_streams(self, m: Module, samples: Any, results: Any, *, empty: Value) -> dict[Status, Value]:
         """Join the frames to the ports, through the mailbox if there is one. Return the mailbox's bits of STATUS."""
@@ -192,31 +246,3 @@ class GibbsCore(wiring.Component):
         m.d.comb += [mailbox.empty.eq(empty), registers.result_waits.eq(results.tvalid), self.irq.eq(registers.irq)]
         m.d.comb += registers.configures.eq(m.submodules.control.configures)
         return dict(zip(flags, (mailbox.access.sending, mailbox.access.received, mailbox.access.last), strict=True))
-
-    def _add_margin_rule(self, m: Module) -> tuple[Corrector, Value]:
-        """Add its three blocks. Return the corrector, and what pulses when one of their jobs is done."""
-        blocks = m.submodules
-        registers, control, port, tally = blocks.registers, blocks.control, blocks.state_port, blocks.tally
-        blocks.corrector = corrector = Corrector(self.spec)
-        blocks.sinh = sinh = Sinh(self.spec)
-        blocks.snapshots = snapshots = Snapshots(self._model.tallies.snapshots if self._model else 0)
-        m.d.comb += [
-            corrector.in_use.eq(control.in_use),
-            corrector.margin.eq(registers.settings.margin),
-            corrector.sums.eq(blocks.weighted_sum.sums),
-            registers.corrected.eq(corrector.corrected),
-            blocks.weigher.newly_seen.eq(corrector.newly_seen),
-            sinh.start.eq(control.fill_table),
-            sinh.beta.eq(registers.settings.beta),
-            sinh.counters.eq(tally.counters),
-            blocks.weighted_sum.row.eq(sinh.weights),
-            snapshots.add.eq(control.add_snapshot),
-            snapshots.clear.eq(control.clear_snapshots),
-            snapshots.invert.eq(control.invert),
-            snapshots.write.eq(port.write_snapshots),
-            snapshots.value.eq(registers.state.value),
-            control.snapshots.eq(snapshots.count),
-            port.snapshots.eq(snapshots.count),
-            tally.reciprocal.eq(snapshots.reciprocal),
-        ]
-        return corrector, sinh.done | snapshots.inverted

@@ -1,16 +1,18 @@
 """The named fields that pass between blocks, with widths that follow from the spec."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Shape, Value, signed, unsigned
 from amaranth.lib import data, enum
 
 from gibbs_ref import spec
-from gibbs_ref.front_ends.image.settings import MAX_GRID
 
-from ..frames import Opcode
-from ..spec import CoreSpec
-from .lib.pipeline import index
+from ..beats import Opcode
+from ..parts import RulePart
+from ..register_map import reset_settings, setting_values, write_limits
+from ..sizes import CoreSizes
+from .lib.pipeline import any_of, index
 
 
 class Operation(enum.Enum, shape=3):  # type: ignore[call-arg]
@@ -25,113 +27,78 @@ class Operation(enum.Enum, shape=3):  # type: ignore[call-arg]
     PROBE_ONES = 6
 
 
-def class_shape(core: CoreSpec) -> range:
+def class_shape(core: CoreSizes) -> range:
     return index(core.max_classes)
 
 
-def perceptron_shape(core: CoreSpec) -> range:
+def perceptron_shape(core: CoreSizes) -> range:
     return index(core.max_rows * core.votes_per_cycle)
 
 
-def row_of(core: CoreSpec, perceptron: Value) -> Value:
+def row_of(core: CoreSizes, perceptron: Value) -> Value:
     return perceptron >> (core.votes_per_cycle - 1).bit_length()
 
 
-def slot_of(core: CoreSpec, perceptron: Value) -> Value:
+def slot_of(core: CoreSizes, perceptron: Value) -> Value:
     """A perceptron's place in its row."""
     return perceptron & (core.votes_per_cycle - 1)
 
 
-def slot_mask(core: CoreSpec, perceptron: Value) -> Value:
+def slot_mask(core: CoreSizes, perceptron: Value) -> Value:
     """A row with only this perceptron's bit set."""
     return Cat(slot_of(core, perceptron) == slot for slot in range(core.votes_per_cycle))
 
 
-def last_row_mask(core: CoreSpec, last_perceptron: Value) -> Value:
+def last_row_mask(core: CoreSizes, last_perceptron: Value) -> Value:
     """The bits of the last row that stand for perceptrons in use."""
     return Cat(1, (slot_of(core, last_perceptron) >= slot for slot in range(1, core.votes_per_cycle)))
 
 
-def dot_shape(core: CoreSpec) -> Shape:
-    """Holds any dot product. The sums that lead to it may wrap: they are right modulo its range."""
-    largest = core.max_features * ((1 << core.max_planes) - 1)
-    return signed(largest.bit_length() + 1)
-
-
-def lane_sum_shape(core: CoreSpec) -> Shape:
-    """A lane's sum enters each offset twice over, so it needs one bit fewer than a dot product."""
-    return unsigned(dot_shape(core).width - 1)
-
-
-def weight_sum_shape(core: CoreSpec) -> range:
+def weight_sum_shape(core: CoreSizes) -> range:
     return range(core.max_perceptrons * spec.WEIGHT_MAX + 1)
 
 
-def weight_shape(core: CoreSpec) -> Shape:
-    """The margin rule's weights have a sign."""
-    return signed(spec.WEIGHT_BITS + 1) if core.margin_rule else unsigned(spec.WEIGHT_BITS)
+def weight_shape(core: CoreSizes) -> Shape:
+    return signed(spec.WEIGHT_BITS + 1) if any(r.signed_weights for r in core.rules) else unsigned(spec.WEIGHT_BITS)
 
 
-def total_shape(core: CoreSpec) -> range:
-    """Holds the sum of any of a class's weights, under either rule."""
+def total_shape(core: CoreSizes) -> range:
+    """Holds the sum of any of a class's weights, under any rule."""
     highest = weight_sum_shape(core)[-1]
-    return range(-highest if core.margin_rule else 0, highest + 1)
+    return range(-highest if weight_shape(core).signed else 0, highest + 1)
 
 
-def geometry(core: CoreSpec) -> data.StructLayout:
-    """A convolutional core's sizes in use. `down` and `across` are the positions of a patch."""
-    return data.StructLayout(
-        {
-            "last_line": index(core.max_side),
-            "last_column": index(core.max_side),
-            "patch": range(core.max_patch + 1),
-            "grid": range(MAX_GRID + 1),
-            "down": range(core.max_side + 1),
-            "across": range(core.max_side + 1),
-            "last_cell": index(MAX_GRID**2),
-            "last_filter": index(core.max_filters),
-            "rows_per_cell": range(core.max_rows + 1),
-        }
-    )
+def settings(core: CoreSizes) -> data.StructLayout:
+    """The settings as the host last wrote them."""
+    limits, registers = write_limits(core), setting_values(core, reset_settings(core))
+    return data.StructLayout({register.name.lower(): range(limits[register][1] + 1) for register in registers})
 
 
-def in_use(core: CoreSpec) -> data.StructLayout:
+def in_use(core: CoreSizes) -> data.StructLayout:
     """The configured rule and sizes. A size named `last` is its highest index."""
-    dense = {"last_feature": index(core.max_features), "last_plane": index(core.max_planes)}
     return data.StructLayout(
         {
-            **({"geometry": geometry(core)} if core.convolutional else dense),
-            **({"margin_rule": 1} if core.margin_rule else {}),
+            **core.front_end.in_use_fields(),
+            **({"rule": index(len(core.rules))} if len(core.rules) > 1 else {}),
             "last_perceptron": perceptron_shape(core),
             "last_class": class_shape(core),
         }
     )
 
 
-def margin_in_use(core: CoreSpec, configured: Any) -> Value:
-    return configured.margin_rule if core.margin_rule else Const(0)
+def rule_in_use(core: CoreSizes, configured: Any, rules: Sequence[RulePart]) -> Value:
+    """The run-time switch: whether the rule that is `configured` is one of these."""
+    numbers = [number for number, rule in enumerate(core.rules) if rule in rules]
+    if len(numbers) in (0, len(core.rules)):
+        return Const(bool(numbers))
+    return any_of(configured.rule == number for number in numbers)
 
 
-def fetch(core: CoreSpec) -> data.StructLayout:
-    """The work of one cycle of the array."""
-    return data.StructLayout(
-        {"word": index(core.max_words), "plane": index(core.max_planes), "group": index(core.max_groups)}
-    )
+def scores_to_learn(core: CoreSizes, configured: Any) -> Value:
+    return rule_in_use(core, configured, [rule for rule in core.rules if rule.scores_to_learn])
 
 
-def word_marks(core: CoreSpec) -> data.StructLayout:
-    """Where a word stands in its group and sample."""
-    return data.StructLayout(
-        {"starts_group": 1, "starts_plane": 1, "ends_group": 1, "first_group": 1, "label": class_shape(core)}
-    )
-
-
-def sign_row(core: CoreSpec) -> data.StructLayout:
-    """The bits of the strings t and tie for one row of perceptrons."""
-    return data.StructLayout({"t": core.votes_per_cycle, "tie": core.votes_per_cycle})
-
-
-def vote_row(core: CoreSpec) -> data.StructLayout:
+def vote_row(core: CoreSizes) -> data.StructLayout:
     """One row of a sample's votes. `first` and `last` count only with `valid`."""
     return data.StructLayout(
         {
@@ -145,33 +112,18 @@ def vote_row(core: CoreSpec) -> data.StructLayout:
     )
 
 
-def class_sum(core: CoreSpec) -> data.StructLayout:
+def class_sum(core: CoreSizes) -> data.StructLayout:
     """The sum of one class's weights over the perceptrons that fired."""
     return data.StructLayout({"valid": 1, "label": class_shape(core), "total": total_shape(core)})
 
 
-def weight_write(core: CoreSpec) -> data.StructLayout:
+def weight_write(core: CoreSizes) -> data.StructLayout:
     return data.StructLayout(
         {"valid": 1, "label": class_shape(core), "perceptron": perceptron_shape(core), "weight": spec.WEIGHT_BITS}
     )
 
 
-def row_write(core: CoreSpec, shape: Any) -> data.StructLayout:
+def row_write(core: CoreSizes, shape: Any) -> data.StructLayout:
     """One class's counters or weights for a whole row of perceptrons."""
     values = data.ArrayLayout(shape, core.votes_per_cycle)
     return data.StructLayout({"valid": 1, "label": class_shape(core), "row": index(core.max_rows), "values": values})
-
-
-def patch_place(core: CoreSpec) -> data.StructLayout:
-    """A patch's bottom line and left column."""
-    return data.StructLayout({"line": index(core.max_side), "column": index(core.max_side)})
-
-
-def cell_marks(core: CoreSpec) -> data.StructLayout:
-    """Where a patch stands in its cell. With `ends_cell`, the group's fires make `rows` rows of votes from `row` on."""
-    return data.StructLayout(
-        {
-            **{"starts_cell": 1, "ends_cell": 1, "ends_sample": 1, "label": class_shape(core)},
-            **{"row": index(core.max_rows), "rows": range(core.rows_per_group + 1)},
-        }
-    )

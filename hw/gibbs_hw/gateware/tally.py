@@ -1,19 +1,20 @@
 """The tallies and class counts, and the one pipeline that reads and changes them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, enum, wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_ref import Tallies
-from gibbs_ref.spec import COUNTER_BITS, COUNTER_MAX, MEAN_FRACTION_BITS, TALLY_BITS, TALLY_MAX
+from gibbs_ref.spec import MEAN_FRACTION_BITS, TALLY_BITS, TALLY_MAX
 
-from ..spec import CoreSpec
+from ..sizes import CoreSizes
 from . import layouts
-from .lib.pipeline import delayed, index, named, registered
-from .lib.ram import Ram, ram_latency
+from .lib.pipeline import delayed, index, named, registered, times
+from .lib.ram import Ram, RamSpec
 
 
 class TallyAction(enum.Enum, shape=4):  # type: ignore[call-arg]
@@ -30,7 +31,7 @@ class TallyAction(enum.Enum, shape=4):  # type: ignore[call-arg]
     AVERAGE = 9
 
 
-def tally_request(core: CoreSpec) -> data.StructLayout:
+def tally_request(core: CoreSizes) -> data.StructLayout:
     """An action on one row of one class.
 
     `slots` marks the tallies to read, raise or write, and `with_count` includes the class's count in a change.
@@ -46,21 +47,34 @@ def tally_request(core: CoreSpec) -> data.StructLayout:
     )
 
 
-COUNTER = signed(COUNTER_BITS)
+FACTOR_BITS = MEAN_FRACTION_BITS + 1
 TALLY_REPLY = data.StructLayout({"valid": 1, "tally": TALLY_BITS, "count": TALLY_BITS})
 
 
-def reply_latency(core: CoreSpec) -> int:
+def changed_row(core: CoreSizes) -> data.StructLayout:
+    return layouts.row_write(core, TALLY_BITS)
+
+
+def tally_memory(core: CoreSizes) -> RamSpec:
+    row = data.ArrayLayout(TALLY_BITS, core.votes_per_cycle)
+    return RamSpec(row, core.max_classes * core.max_rows, holds_model=True)
+
+
+def count_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(TALLY_BITS, core.max_classes, holds_model=True)
+
+
+def reply_latency(core: CoreSizes) -> int:
     """Cycles from a READ request to its reply."""
-    return ram_latency(core.max_classes * core.max_rows) + 3
+    return tally_memory(core).latency + 3
 
 
-def change_latency(core: CoreSpec) -> int:
+def change_latency(core: CoreSizes) -> int:
     """Cycles that must pass from a request that changes a row or count to the next that uses it."""
     return reply_latency(core)
 
 
-def _words(core: CoreSpec, tallies: Tallies | None) -> tuple[list[int], list[int]]:
+def _words(core: CoreSizes, tallies: Tallies | None) -> tuple[list[int], list[int]]:
     """The content of the two memories that holds these tallies."""
     if tallies is None:
         return [], []
@@ -69,122 +83,124 @@ def _words(core: CoreSpec, tallies: Tallies | None) -> tuple[list[int], list[int
     return [sum(tally << slot * TALLY_BITS for slot, tally in enumerate(row)) for row in rows], tallies.counts.tolist()
 
 
-class Tally(wiring.Component):
-    """Takes a `request` a cycle. `value` is what WRITE stores, and must stay steady until it has.
+class Adders:
+    """The logic that changes a row's tallies and a count. These are the actions that every core has.
 
-    A LEARN request `with_count` starts a sample. If its class is full, that sample and all later ones change
-    nothing and pulse `dropped`, and `full` stays high until a HALVE or a WRITE. Other samples pulse `learned`.
-
-    Under the margin rule COUNT starts a sample, and a full count stays as it is. RAISE and LOWER show the row's new
-    `counters`. `reciprocal` is 1 / snapshots for AVERAGE, and must be zero for any other change.
+    `early` is each request's action, a cycle before its old values come. A rule's subclass adds its own actions.
     """
 
-    def __init__(self, core: CoreSpec, start: Tallies | None = None) -> None:
+    latency = 2
+    counts: Value = Const(0)
+    """The request starts a sample that changes only its class's count."""
+    shows: Value = Const(0)
+    """The rule must see the row's new values."""
+
+    def __init__(self, m: Module, early: Value, value: Value, factor: Value) -> None:
+        self._m, self._early, self._value = m, early, value
+        self.halves, self.writes = self.does(TallyAction.HALVE), self.does(TallyAction.WRITE)
+        self.learns = self.does(TallyAction.LEARN)
+        self.changes = self.halves | self.writes | self.learns
+
+    def does(self, action: Any) -> Value:
+        return registered(self._m, self._early == action, reset=True)
+
+    def _kept(self, old: Value, chosen: Value) -> Value:
+        return Mux(self.writes & chosen, self._value, Mux(self.halves, old[1:], old))
+
+    def new_number(self, old: Value, chosen: Value, rises: Value) -> Value:
+        one_more = registered(self._m, Mux(self.halves, old[0], rises & chosen))
+        return registered(self._m, (registered(self._m, self._kept(old, chosen)) + one_more)[:TALLY_BITS])
+
+    def new_row(self, old: Iterable[Value], chosen: Value) -> Value:
+        return Cat(self.new_number(*slot, self.learns) for slot in zip(old, chosen, strict=True))
+
+
+class Tally(wiring.Component):
+    """Holds the tallies and counts, which begin as `start`.
+
+    A LEARN request `with_count` starts a sample. If its class is full, that sample and all later ones change nothing.
+    COUNT also starts a sample, and leaves a full count as it is.
+
+    Ports
+    -----
+    request : In
+        One a cycle. It must come `change_latency` cycles after the last that changed its row or count.
+    value : In
+        What WRITE stores. It must stay steady until it has.
+    factor : In
+        1 / snapshots for AVERAGE. It must be zero for any other change.
+    reply : Out
+        Of a READ, `reply_latency` cycles later. Its count is that of any request.
+    changed : Out
+        The row after a RAISE or a LOWER, a cycle after the reply.
+    learned, dropped : Out
+        One of them pulses for each sample.
+    full : Out
+        High from a dropped sample until a HALVE or a WRITE.
+    """
+
+    def __init__(self, core: CoreSizes, start: Tallies | None = None) -> None:
         self._core, self._start = core, start
-        margin = {"reciprocal": In(MEAN_FRACTION_BITS + 1), "counters": Out(layouts.row_write(core, COUNTER))}
         super().__init__(
             {
                 "request": In(tally_request(core)),
                 "value": In(TALLY_BITS),
+                "factor": In(FACTOR_BITS),
                 "reply": Out(TALLY_REPLY),
-                "learned": Out(1),
-                "dropped": Out(1),
-                "full": Out(1),
-                **(margin if core.margin_rule else {}),
+                "changed": Out(changed_row(core)),
+                **dict.fromkeys(["learned", "dropped", "full"], Out(1)),
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core = self._core
-        row_layout = data.ArrayLayout(TALLY_BITS, core.votes_per_cycle)
         first_rows, first_counts = _words(core, self._start)
-        m.submodules.rows = rows = Ram(row_layout, core.max_classes * core.max_rows, init=first_rows)
-        m.submodules.counts = counts = Ram(TALLY_BITS, core.max_classes, init=first_counts)
+        m.submodules.rows = rows = Ram(tally_memory(core), first_rows)
+        m.submodules.counts = counts = Ram(count_memory(core), first_counts)
 
         request = registered(m, self.request, reset=True)
-        address = registered(m, (request.label * core.max_rows + request.row)[: len(rows.read_address)], "address")
+        first_row = times(request.label, core.max_rows)
+        address = registered(m, (first_row + request.row)[: len(rows.read_address)], "address")
         m.d.comb += [rows.read_address.eq(address), counts.read_address.eq(registered(m, request.label))]
         count = delayed(m, counts.read_data, rows.latency - counts.latency)
 
         early = delayed(m, request, rows.latency, reset=True)
         read = registered(m, early, "read", reset=True)
-
-        def does(*actions: Any) -> Value:
-            return registered(m, Cat(early.action == action for action in actions).any(), reset=True)
-
-        halves, writes, learns, reads = map(
-            does, (TallyAction.HALVE, TallyAction.WRITE, TallyAction.LEARN, TallyAction.READ)
-        )
-
-        def kept(old: Value, chosen: Value) -> Value:
-            return Mux(writes & chosen, self.value, Mux(halves, old[1:], old))
-
-        def changed(old: Value, chosen: Value, rises: Value) -> Value:
-            """The new value, two cycles later."""
-            one_more = registered(m, Mux(halves, old[0], rises & chosen))
-            return registered(m, (registered(m, kept(old, chosen)) + one_more)[:TALLY_BITS])
+        adders: Adders = core.rules[-1].adders(m, early.action, self.value, self.factor)
 
         # No tally is above its class's count, so the count is the first to fill.
-        starts_sample, at_most = named(m, learns & read.with_count), named(m, count == TALLY_MAX)
+        starts_sample, at_most = named(m, adders.learns & read.with_count), named(m, count == TALLY_MAX)
         refuses = named(m, self.full | at_most)
-        counts_only: Any = does(TallyAction.COUNT) if core.margin_rule else 0
-        m.d.sync += [self.learned.eq(starts_sample & ~refuses | counts_only), self.dropped.eq(starts_sample & refuses)]
-        with m.If(halves | writes):
+        m.d.sync += [
+            self.learned.eq(starts_sample & ~refuses | adders.counts),
+            self.dropped.eq(starts_sample & refuses),
+        ]
+        with m.If(adders.halves | adders.writes):
             m.d.sync += self.full.eq(0)
         with m.Elif(starts_sample):
             m.d.sync += self.full.eq(refuses)
 
-        changes, stored = halves | writes | learns, delayed(m, read, 2)
-        slots = list(zip(rows.read_data, read.slots, strict=True))
-        if core.margin_rule:
-            raises, lowers, snapshots, averages = margin_actions = [
-                does(action)
-                for action in (TallyAction.RAISE, TallyAction.LOWER, TallyAction.SNAPSHOT, TallyAction.AVERAGE)
-            ]
-            changes |= counts_only | Cat(margin_actions).any()
-            one_number, reciprocal = registered(m, halves | learns), registered(m, self.reciprocal)
-
-            def changed_by_either_rule(old: Value, chosen: Value) -> Value:
-                """As `changed`. The margin rule cuts the adder in two, between the counter and the sum."""
-                counter, total = old[:COUNTER_BITS].as_signed(), old[COUNTER_BITS:].as_signed()
-                up = Mux(halves, old[0], chosen & (learns | raises & (counter != COUNTER_MAX)))
-                down = lowers & chosen & (counter[1:] != 1 << (COUNTER_BITS - 2))
-                base = registered(m, Mux(averages, 0, kept(old, chosen)))
-                step = registered(m, Cat(up | down, down.replicate(COUNTER_BITS - 1)))
-                added = registered(m, Mux(snapshots, counter, 0))
-                mean = registered(m, total * reciprocal)[MEAN_FRACTION_BITS - 1 :][: COUNTER_BITS + 1]
-                both = Cat(base[:COUNTER_BITS] | mean[1:], one_number, base[COUNTER_BITS:]) + Cat(
-                    step | mean[0], 0, added, added[-1].replicate(len(total) - len(added))
-                )
-                return registered(m, Cat(both[:COUNTER_BITS], both[COUNTER_BITS + 1 :])[:TALLY_BITS])
-
-            new_row = [changed_by_either_rule(*slot) for slot in slots]
-            m.d.comb += [
-                self.counters.valid.eq(delayed(m, raises | lowers, 2, reset=True)),
-                self.counters.label.eq(stored.label),
-                self.counters.row.eq(stored.row),
-                self.counters.values.eq(Cat(tally[:COUNTER_BITS] for tally in new_row)),
-            ]
-        else:
-            new_row = [changed(*slot, learns) for slot in slots]
-
-        stores = Signal()
-        m.d.sync += stores.eq(registered(m, changes, reset=True) & ~self.full)
+        stored, stores = delayed(m, read, adders.latency), Signal()
+        m.d.sync += stores.eq(delayed(m, adders.changes, adders.latency - 1, reset=True) & ~self.full)
         m.d.comb += [
             rows.write_enable.eq(stores),
-            rows.write_address.eq(delayed(m, address, rows.latency + 2)),
-            rows.write_data.eq(Cat(new_row)),
+            rows.write_address.eq(delayed(m, address, rows.latency + adders.latency)),
+            rows.write_data.eq(adders.new_row(rows.read_data, read.slots)),
             counts.write_enable.eq(stores & stored.with_count),
             counts.write_address.eq(stored.label),
-            counts.write_data.eq(changed(count, read.with_count, learns | counts_only & ~at_most)),
+            counts.write_data.eq(adders.new_number(count, read.with_count, adders.learns | adders.counts & ~at_most)),
+            self.changed.valid.eq(delayed(m, adders.shows, adders.latency, reset=True)),
+            self.changed.label.eq(stored.label),
+            self.changed.row.eq(stored.row),
+            self.changed.values.eq(rows.write_data),
         ]
 
         chosen_tally: Any = 0
-        for old, chosen in slots:
+        for old, chosen in zip(rows.read_data, read.slots, strict=True):
             chosen_tally |= Mux(chosen, old, 0)
         m.d.comb += [
-            self.reply.valid.eq(registered(m, reads, reset=True)),
+            self.reply.valid.eq(registered(m, adders.does(TallyAction.READ), reset=True)),
             self.reply.tally.eq(registered(m, chosen_tally)),
             self.reply.count.eq(registered(m, count)),
         ]

@@ -6,36 +6,45 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..spec import CoreSpec
+from ..sizes import CoreSizes
 from . import layouts
 from .lib.pipeline import adder_tree, delayed, registered, step
-from .lib.ram import Ram, ram_latency
+from .lib.ram import Ram, RamSpec
 
 
-def _tree_levels(core: CoreSpec) -> int:
+def _tree_levels(core: CoreSizes) -> int:
     return (core.votes_per_cycle - 1).bit_length()
 
 
-def weighted_sum_latency(core: CoreSpec) -> int:
-    return ram_latency(core.max_rows) + _tree_levels(core) + 3
+def weight_memory(core: CoreSizes) -> RamSpec:
+    row = data.ArrayLayout(data.ArrayLayout(layouts.weight_shape(core), core.votes_per_cycle), core.max_classes)
+    return RamSpec(row, core.max_rows, parts=core.max_classes * core.votes_per_cycle)
+
+
+def weighted_sum_latency(core: CoreSizes) -> int:
+    return weight_memory(core).latency + _tree_levels(core) + 3
 
 
 class WeightedSum(wiring.Component):
-    """Takes a row of `votes` a cycle, for all classes at once.
+    """Sums for all classes at once. The same path gives Z when all perceptrons fire, and one weight when one does.
 
-    `latency` cycles after a sample's last row, `sums` gives one class a cycle, for all `max_classes`. So last rows
-    must be that many cycles apart. The same path gives Z when all perceptrons fire, and one weight when one does.
-
-    `write` stores one weight, and under the margin rule `row` stores a class's row. They never come together.
+    Ports
+    -----
+    write, row : In
+        Store one weight, or a class's row. They never come together.
+    votes : In
+        A row a cycle. Last rows must be `max_classes` cycles apart.
+    sums : Out
+        One class a cycle, for all `max_classes`, from `latency` cycles after a sample's last row.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         self.latency = weighted_sum_latency(core)
         super().__init__(
             {
                 "write": In(layouts.weight_write(core)),
-                **({"row": In(layouts.row_write(core, layouts.weight_shape(core)))} if core.margin_rule else {}),
+                "row": In(layouts.row_write(core, layouts.weight_shape(core))),
                 "votes": In(layouts.vote_row(core)),
                 "sums": Out(layouts.class_sum(core)),
             }
@@ -43,18 +52,15 @@ class WeightedSum(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        core, write, sums = self._core, self.write, self.sums
-        weights_in_row, weight_shape = core.max_classes * core.votes_per_cycle, layouts.weight_shape(core)
-        row_layout = data.ArrayLayout(data.ArrayLayout(weight_shape, core.votes_per_cycle), core.max_classes)
-        m.submodules.weights = weights = Ram(row_layout, core.max_rows, parts=weights_in_row)
+        core, write, whole, sums = self._core, self.write, self.row, self.sums
+        m.submodules.weights = weights = Ram(weight_memory(core))
 
         slots = Mux(write.valid, layouts.slot_mask(core, write.perceptron), 0)
-        written_class, address = write.label, layouts.row_of(core, write.perceptron)
-        values = Cat(write.weight, 0)[: weight_shape.width].replicate(core.votes_per_cycle)
-        if core.margin_rule:
-            whole = self.row.valid
-            slots, values = slots | whole.replicate(core.votes_per_cycle), Mux(whole, self.row.values, values)
-            written_class, address = Mux(whole, self.row.label, written_class), Mux(whole, self.row.row, address)
+        slots |= whole.valid.replicate(core.votes_per_cycle)
+        one_weight = Cat(write.weight, 0)[: layouts.weight_shape(core).width]
+        values = Mux(whole.valid, whole.values, one_weight.replicate(core.votes_per_cycle))
+        written_class = Mux(whole.valid, whole.label, write.label)
+        address = Mux(whole.valid, whole.row, layouts.row_of(core, write.perceptron))
         chosen = Cat(Mux(written_class == label, slots, 0) for label in range(core.max_classes))
         votes = registered(m, self.votes, reset=True)
         m.d.comb += [

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gibbs_hw.gateware.layouts import Operation, lane_sum_shape
-from gibbs_hw.gateware.lib.ram import ram_latency
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.gateware.front_ends.dense.layouts import lane_sum_shape, max_words, window_bits
+from gibbs_hw.gateware.front_ends.dense.strings import sign_memory
+from gibbs_hw.gateware.layouts import Operation
+from gibbs_hw.rounding import ceil_div
 from gibbs_ref import ReferenceEngine
 from gibbs_ref.strings import strings
 from gibbs_sim.in_cocotb.common import integer
@@ -32,7 +33,7 @@ def _counts(word: Bits, window: Bits) -> Bits:
 def _random_word(ports: Ports) -> tuple[Bits, Bits]:
     """A word and a window. Now and then one lane matches in every bit or in none, or all bits are alike."""
     rng, core = ports.rng, ports.core
-    window = (rng.random(core.window_bits) < rng.choice([0, 0.5, 0.5, 0.5, 1])).astype(np.int64)
+    window = (rng.random(window_bits(core)) < rng.choice([0, 0.5, 0.5, 0.5, 1])).astype(np.int64)
     lane = window[rng.integers(core.lanes) :][: core.word_bits]
     words = [lane, 1 - lane, np.arange(core.word_bits) % 2, *rng.integers(2, size=(3, core.word_bits))]
     return words[rng.integers(len(words))], window
@@ -56,7 +57,7 @@ async def array(dut: Any) -> None:
     steps: list[dict[str, Any]] = []
     wanted = {}
     for _ in range(40):
-        planes, words = between(rng, 1, core.max_planes), between(rng, 1, core.max_words)
+        planes, words = between(rng, 1, core.max_planes), between(rng, 1, max_words(core))
         steps += [{"marks": 0}] * (max(core.rows_per_group - planes * words, 0) + int(rng.choice([0, 0, 2])))
         tag = {"first_group": int(rng.integers(2)), "label": int(rng.integers(core.max_classes))}
         total = np.zeros(core.lanes + 1, dtype=np.int64)
@@ -100,7 +101,7 @@ async def votes(dut: Any, attempt: int) -> None:
         await ports.idle(2)
         return seen
 
-    ports.answer("row", "signs", ram_latency(core.max_rows), signs)
+    ports.answer("row", "signs", sign_memory(core).latency, signs)
     ports.set(in_use=in_use(settings))
     for probe, code in [(Operation.PROBE_ZEROS, 0), (Operation.PROBE_ONES, -1)]:
         assert not valid_only(await run(probe, [np.full(settings.features, code)]))

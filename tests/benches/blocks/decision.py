@@ -1,14 +1,15 @@
-"""`WeightedSum` and `Decision`: from votes to scores and the winner."""
+"""`WeightedSum`, `Normaliser` and `Decision`: from votes to scores and the winner."""
 
 from typing import Any
 
 import cocotb
 import numpy as np
 
+from gibbs_hw.gateware.decision import score_latency
 from gibbs_hw.registers import WORD_MAX
 from gibbs_ref import fixed
 from gibbs_ref.rules.gibbs import plain
-from gibbs_ref.spec import WEIGHT_MAX
+from gibbs_ref.spec import SCORE_BITS, UNSEEN_SCORE, WEIGHT_MAX
 from gibbs_sim.in_cocotb.common import integer
 
 from ..stimulus import between, random_settings
@@ -45,25 +46,42 @@ async def weighted_sum(dut: Any) -> None:
 
 @cocotb.test()
 @cocotb.parametrize(attempt=range(12))
-async def decision(dut: Any, attempt: int) -> None:
-    ports = await Ports.after_reset(dut, "decision")
-    core, rng, settings = ports.core, ports.rng, random_settings(ports.core, ports.rng)
-    # Few distinct weights give equal scores.
-    weights = rng.choice([0, 1, WEIGHT_MAX, WEIGHT_MAX], (core.max_classes, settings.perceptrons))
-    counts = (rng.random(settings.classes) < 0.8).astype(int).tolist()
-    ports.set(in_use=in_use(settings), facts={"paper_rule": settings.paper_rule, "seen": integer(counts)})
+async def normaliser(dut: Any, attempt: int) -> None:
+    ports = await Ports.after_reset(dut, "normaliser")
+    rng, settings = ports.rng, random_settings(ports.core, ports.rng)
+    weights = rng.choice([0, 1, WEIGHT_MAX, WEIGHT_MAX], (settings.classes, settings.perceptrons))
+    ports.set(paper_rule=settings.paper_rule)
     for label, z in enumerate(weights.sum(axis=1).tolist()):
         await ports.pulse(norm={"valid": 1, "label": label, "z": z, "reciprocal": ratio_fields(fixed.ratio(1, z))})
 
-    steps: list[dict[str, Any]] = []
-    wanted = []
+    steps, wanted = [], []
     for share in [0, 1, *[0.5] * 8]:
         fired = rng.random(settings.perceptrons) < share
         steps += [{"sums": {"valid": 1, "label": label, "total": total}} for label, total in enumerate(weights @ fired)]
+        wanted += plain.decision(settings, weights.tolist(), [1] * settings.classes, fired.tolist())[1]
+    assert await ports.stream(steps, "score", ports.block.latency) == wanted
+
+
+@cocotb.test()
+@cocotb.parametrize(attempt=range(12))
+async def decision(dut: Any, attempt: int) -> None:
+    """Equal scores, classes with no samples, and higher scores in classes that are not in use."""
+    ports = await Ports.after_reset(dut, "decision")
+    core, rng, settings = ports.core, ports.rng, random_settings(ports.core, ports.rng)
+    has_samples = rng.random(settings.classes) < 0.8
+    ports.set(in_use=in_use(settings), seen=integer(has_samples))
+    score_of = [UNSEEN_SCORE + 1, -1, 0, 1, (1 << (SCORE_BITS - 1)) - 1]
+    ports.answer("sums", "score", score_latency(core), lambda sums: score_of[sums["total"]])
+
+    steps: list[dict[str, Any]] = []
+    wanted = []
+    for _ in range(10):
+        totals = rng.integers(len(score_of), size=core.max_classes)
+        steps += [{"sums": {"valid": 1, "label": label, "total": total}} for label, total in enumerate(totals)]
         steps.append({"sums": 0})
-        winner, scores = plain.decision(settings, weights[: settings.classes].tolist(), counts, fired.tolist())
+        scores = [score_of[total] if seen else UNSEEN_SCORE for total, seen in zip(totals, has_samples, strict=False)]
         wanted += [{"valid": 1, "last": 0, "data": score & WORD_MAX} for score in scores]
-        wanted.append({"valid": 1, "last": 1, "data": winner})
+        wanted.append({"valid": 1, "last": 1, "data": scores.index(max(scores))})
     seen = await ports.stream(steps, "result", ports.block.latency)
     assert seen[0]["valid"]
     assert valid_only(seen) == wanted

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
 from gibbs_hw.gateware.front_ends.image.filter_loader import load_cycles
-from gibbs_hw.gateware.front_ends.image.patterns import pair_latency
+from gibbs_hw.gateware.front_ends.image.layouts import max_filters, max_patch
+from gibbs_hw.gateware.front_ends.image.patterns import pattern_memory
 from gibbs_hw.gateware.tally import reply_latency
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import spec
@@ -21,7 +22,7 @@ from .ports import Ports, in_use
 
 def as_word(core: CoreSpec, square: NDArray[Any], filler: int) -> int:
     """A pattern or patch as the array takes it: at the bottom left of the word."""
-    spare = core.max_patch - len(square)
+    spare = max_patch(core) - len(square)
     return integer(np.pad(square, [(spare, 0), (0, spare)], constant_values=filler).ravel())
 
 
@@ -42,7 +43,9 @@ async def patterns(dut: Any, attempt: int) -> None:
     await ports.pulse(start=1)
     await ports.until("done", longest_wait(core))
     squares = [np.reshape(bits.tolist(), (shape.patch, -1)) for bits in plain_convolution.filters(settings)[::2]]
-    found = await ports.stream([{"pair": pair} for pair in range(len(squares))], "pattern", pair_latency(core))
+    found = await ports.stream(
+        [{"pair": pair} for pair in range(len(squares))], "pattern", pattern_memory(core).latency
+    )
     assert found == [as_word(core, square, 1) for square in squares]
 
 
@@ -66,7 +69,9 @@ async def thresholds(dut: Any, attempt: int) -> None:
     async def run(**job: Any) -> None:
         await ports.pulse(**job)
         await ports.until("done", 2 * settings.perceptrons + 50)
-        pairs = await ports.stream([{"pair": pair} for pair in range(filters // 2)], "values", pair_latency(core))
+        pairs = await ports.stream(
+            [{"pair": pair} for pair in range(filters // 2)], "values", pattern_memory(core).latency
+        )
         trial[:] = np.ravel(pairs).tolist()
 
     ports.answer("request", "reply", reply_latency(core), tally)
@@ -91,11 +96,11 @@ async def filter_loader(dut: Any) -> None:
     ports = await Ports.after_reset(dut, "filter_loader")
     core, rng, settings = ports.core, ports.rng, random_settings(ports.core, ports.rng)
     assert settings.convolution
-    pixels, pairs = settings.convolution.patch**2, range(core.max_filters // 2)
+    pixels, pairs = settings.convolution.patch**2, range(max_filters(core) // 2)
     squares = [random_bits(rng, core.word_bits) for _ in pairs]
     limits = [[between(rng, 0, spec.THRESHOLD_MAX) for _ in range(2)] for _ in pairs]
-    ports.answer("pair", "pattern", pair_latency(core), squares.__getitem__)
-    ports.answer("pair", "thresholds", pair_latency(core), limits.__getitem__)
+    ports.answer("pair", "pattern", pattern_memory(core).latency, squares.__getitem__)
+    ports.answer("pair", "thresholds", pattern_memory(core).latency, limits.__getitem__)
     ports.set(in_use=in_use(settings))
 
     for group, forget, loads in [(1, 0, True), (1, 0, False), (0, 0, True), (0, 1, True)]:

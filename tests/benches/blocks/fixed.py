@@ -1,7 +1,7 @@
 """`Ratio`, `Scale` and `Exp`, against `gibbs_ref.fixed`."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import cocotb
@@ -67,3 +67,12 @@ async def exp_of_every_code(dut: Any) -> None:
         assert abs(result - spec.WEIGHT_MAX * math.exp(-code / (1 << spec.EXPONENT_FRACTION_BITS))) <= 1
     assert all(earlier >= later for earlier, later in pairwise(results))
     assert (results[0], results[-1]) == (spec.WEIGHT_MAX, 0)
+
+
+@cocotb.test()
+async def multiplier(dut: Any) -> None:
+    ports = await Ports.after_reset(dut, "multiplier")
+    ends = product([-(1 << 15), -1, 0, (1 << 15) - 1], [0, 1, (1 << 16) - 1])
+    pairs = [*ends, *ports.rng.integers([-(1 << 15), 0], [1 << 15, 1 << 16], (100, 2)).tolist()]
+    found = await ports.stream([{"a": a, "b": b} for a, b in pairs], "product", ports.block.latency)
+    assert found == [a * b for a, b in pairs]

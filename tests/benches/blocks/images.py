@@ -9,8 +9,9 @@ from gibbs_hw.frames import Opcode, sample_frames
 from gibbs_hw.gateware.front_ends.image.pooling import IMAGES
 from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.layouts import Operation
-from gibbs_hw.registers import Error, Register, write_limits
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.register_map import write_limits
+from gibbs_hw.registers import Error, Register
+from gibbs_hw.rounding import ceil_div
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import Convolution, InputError, Settings
 from gibbs_ref.front_ends.image.settings import FILTER_STEP
@@ -89,7 +90,7 @@ async def scanner(dut: Any, attempt: int) -> None:
     ports, settings, shape = await _configured(dut, "scanner")
     core, rows_per_cell = ports.core, settings.filters // ports.core.votes_per_cycle
     ports.answer("wants_group", "has_group", 1, bool)
-    ports.set(enable=1, sample_valid=1, sample_payload={"operation": Operation.LEARN, "label": 1})
+    ports.set(pacing_enable=1, sample_valid=1, sample_payload={"operation": Operation.LEARN, "label": 1})
     found, ends = [], []
     places: set[tuple[int, int]] = set()
     for cycle in range(longest_wait(core)):

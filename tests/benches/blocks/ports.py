@@ -43,7 +43,7 @@ def in_use(settings: Settings) -> dict[str, Any]:
     core = core_spec()
     fields: dict[str, Any] = {"last_perceptron": settings.perceptrons - 1, "last_class": settings.classes - 1}
     if core.margin_rule:
-        fields["margin_rule"] = settings.margin_rule
+        fields["rule"] = settings.margin_rule
     if not (shape := settings.convolution):
         return fields | {"last_feature": settings.features - 1, "last_plane": settings.planes - 1}
     down, across = shape.positions

@@ -7,20 +7,8 @@ import cocotb
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 
 from gibbs_hw.link import ACCESS_CYCLE_LIMIT
-from gibbs_hw.registers import (
-    WORD_MAX,
-    Access,
-    Command,
-    Error,
-    Register,
-    Status,
-    constant_values,
-    last_command,
-    present,
-    reset_settings,
-    setting_values,
-    write_limits,
-)
+from gibbs_hw.register_map import constant_values, last_command, present, reset_settings, setting_values, write_limits
+from gibbs_hw.registers import WORD_MAX, Access, Command, Error, Register, Status
 from gibbs_sim.in_cocotb.host import within
 
 from .ports import Ports, in_use

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_hw.frames import BEAT_BITS, Opcode, sample_frames
-from gibbs_hw.gateware.front_ends.dense.strings import plane_beats
+from gibbs_hw.gateware.front_ends.dense.layouts import max_words, plane_beats
+from gibbs_hw.gateware.front_ends.dense.strings import s_memory
 from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.layouts import Operation
-from gibbs_hw.gateware.lib.ram import ram_latency
 from gibbs_hw.registers import Error
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.rounding import ceil_div
 from gibbs_ref import Settings
 from gibbs_sim.in_cocotb.common import integer
 
@@ -27,7 +27,7 @@ async def _configured(dut: Any) -> tuple[Ports, Settings, NDArray[np.int64]]:
     ports = await Ports.after_reset(dut, "sample_buffer")
     settings, core = random_settings(ports.core, ports.rng), ports.core
     s = ports.rng.integers(2, size=plane_beats(core) * BEAT_BITS)
-    ports.answer("beat", "s", ram_latency(plane_beats(core)), lambda beat: integer(s[beat * BEAT_BITS :][:BEAT_BITS]))
+    ports.answer("beat", "s", s_memory(core).latency, lambda beat: integer(s[beat * BEAT_BITS :][:BEAT_BITS]))
     ports.set(in_use=in_use(settings), last_word=ceil_div(settings.features, core.word_bits) - 1)
     return ports, settings, s
 
@@ -62,7 +62,7 @@ async def frames_and_probes_become_words(dut: Any, attempt: int) -> None:
     for label, frame in enumerate(sample_frames(settings, Opcode.LEARN, samples, np.arange(SLOTS))):
         await send(ports, frame.tolist())
         await ports.idle(label)
-    for _ in range(ports.core.max_words + 10):
+    for _ in range(max_words(ports.core) + 10):
         await ports.cycle()
         assert not ports["frames_tready"] and not ports["idle"]
     for label, sample in enumerate(samples):

@@ -5,6 +5,7 @@ from typing import Any
 
 import cocotb
 
+from gibbs_hw.gateware.front_ends.dense.layouts import max_words
 from gibbs_hw.gateware.layouts import Operation
 
 from ..side_by_side import DRAIN_CYCLES, MIN_PERIOD
@@ -17,7 +18,14 @@ async def _trace(ports: Ports, operations: list[Any], cycle_limit: int) -> list[
     trace, waiting = [], list(operations)
     while waiting:
         await ports.cycle(sample_valid=1, sample_payload={"operation": waiting[0], "label": 1})
-        trace.append({**ports["fetch"], **ports["marks"], "operation": ports["operation"], "reserve": ports["reserve"]})
+        trace.append(
+            {
+                **ports["fetch"],
+                **ports["marks"],
+                "operation": ports["pacing_operation"],
+                "reserve": ports["pacing_reserve"],
+            }
+        )
         if ports["sample_ready"]:
             waiting.pop(0)
         assert len(trace) < cycle_limit
@@ -30,8 +38,16 @@ async def _trace(ports: Ports, operations: list[Any], cycle_limit: int) -> list[
 async def order_and_gaps(dut: Any, attempt: int) -> None:
     ports = await Ports.after_reset(dut, "sequencer")
     core = ports.core
-    groups, planes, words = (between(ports.rng, 1, high) for high in (core.max_groups, core.max_planes, core.max_words))
-    ports.set(enable=1, has_room=1, last_group=groups - 1, last_word=words - 1, in_use={"last_plane": planes - 1})
+    groups, planes, words = (
+        between(ports.rng, 1, high) for high in (core.max_groups, core.max_planes, max_words(core))
+    )
+    ports.set(
+        pacing_enable=1,
+        pacing_has_room=1,
+        last_group=groups - 1,
+        last_word=words - 1,
+        in_use={"last_plane": planes - 1},
+    )
     operations = [Operation.LEARN, Operation.LEARN, Operation.PREDICT, Operation.PREDICT, Operation.VOTES]
     trace = await _trace(ports, operations, 5000)
 
@@ -48,20 +64,20 @@ async def order_and_gaps(dut: Any, attempt: int) -> None:
         if before["operation"] != after["operation"]:
             assert not any(cycle - DRAIN_CYCLES <= end < cycle for end in ends)
     assert sum(seen["reserve"] for seen in trace) == 3
-    await ports.until("idle", DRAIN_CYCLES + 2)
+    await ports.until("pacing_idle", DRAIN_CYCLES + 2)
 
 
 @cocotb.test()
-@cocotb.parametrize(obstacle=["enable", "has_room", "stale"])
+@cocotb.parametrize(obstacle=["pacing_enable", "pacing_has_room", "pacing_stale"])
 async def a_prediction_waits(dut: Any, obstacle: str) -> None:
     ports = await Ports.after_reset(dut, "sequencer")
-    free = {"enable": 1, "has_room": 1, "stale": 0}
+    free = {"pacing_enable": 1, "pacing_has_room": 1, "pacing_stale": 0}
     ports.set(**free | {obstacle: not free[obstacle]}, sample_valid=1, sample_payload={"operation": Operation.PREDICT})
     for _ in range(30):
         await ports.cycle()
-        assert not ports["marks"]["starts_group"] and not ports["reserve"] and not ports["sample_ready"]
-    assert ports["needs_weights"] == (obstacle == "stale")
-    await ports.cycle(enable=0)
+        assert not ports["marks"]["starts_group"] and not ports["pacing_reserve"] and not ports["sample_ready"]
+    assert ports["pacing_needs_weights"] == (obstacle == "pacing_stale")
+    await ports.cycle(pacing_enable=0)
     ports.set(**free)
-    await ports.until("reserve", 5)
+    await ports.until("pacing_reserve", 5)
     await ports.until("sample_ready", 10)

@@ -6,9 +6,9 @@ from typing import Any
 import cocotb
 
 from gibbs_hw.frames import BEAT_BITS
-from gibbs_hw.gateware.front_ends.dense.strings import plane_beats
-from gibbs_hw.gateware.lib.ram import ram_latency
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.gateware.front_ends.dense.layouts import window_bits
+from gibbs_hw.gateware.front_ends.dense.strings import s_memory, sign_memory
+from gibbs_hw.rounding import ceil_div
 from gibbs_hw.timing import longest_wait
 from gibbs_ref.strings import STATE_FILL, strings, xoshiro128_plus
 from gibbs_sim.in_cocotb.common import integer
@@ -43,14 +43,14 @@ async def tables(dut: Any) -> None:
         places = list(product(range(words), range(groups)))
         fetches = [{"fetch": {"word": word, "group": group}} for word, group in places]
         assert await ports.stream(fetches, "window", ports.block.window_latency) == [
-            integer(r[word * core.word_bits + group * core.lanes :][: core.window_bits]) for word, group in places
+            integer(r[word * core.word_bits + group * core.lanes :][: window_bits(core)]) for word, group in places
         ]
         beats = range(ceil_div(settings.features, BEAT_BITS))
-        assert await ports.stream([{"beat": beat} for beat in beats], "s", ram_latency(plane_beats(core))) == [
+        assert await ports.stream([{"beat": beat} for beat in beats], "s", s_memory(core).latency) == [
             integer(s[beat * BEAT_BITS :][:BEAT_BITS]) for beat in beats
         ]
         width = core.votes_per_cycle
         rows = range(ceil_div(settings.perceptrons, width))
-        assert await ports.stream([{"row": row} for row in rows], "signs", ram_latency(core.max_rows)) == [
+        assert await ports.stream([{"row": row} for row in rows], "signs", sign_memory(core).latency) == [
             {"t": integer(t[row * width :][:width]), "tie": integer(tie[row * width :][:width])} for row in rows
         ]

@@ -11,19 +11,8 @@ from cocotbext.axi import AxiResp
 
 from gibbs_hw.frames import Opcode
 from gibbs_hw.link import ACCESS_CYCLE_LIMIT, RefusedError
-from gibbs_hw.registers import (
-    ADDRESS_BITS,
-    IDENTITY,
-    WORD_MAX,
-    Access,
-    Command,
-    Error,
-    Register,
-    Status,
-    last_command,
-    present,
-    write_limits,
-)
+from gibbs_hw.register_map import last_command, present, write_limits
+from gibbs_hw.registers import ADDRESS_BITS, IDENTITY, WORD_MAX, Access, Command, Error, Register, Status
 from gibbs_ref import Tallies
 from gibbs_sim.in_cocotb.host import watch_offers, within
 

@@ -6,7 +6,8 @@ import cocotb
 from cocotb.triggers import ClockCycles
 
 from gibbs_hw.frames import Opcode
-from gibbs_hw.registers import WORD_MAX, Acknowledge, Command, Register, Status, setting_values
+from gibbs_hw.register_map import setting_values
+from gibbs_hw.registers import WORD_MAX, Acknowledge, Command, Register, Status
 
 from ..rig import Rig
 

@@ -1,9 +1,9 @@
 // Each good frame becomes one sample, in order, and each bad frame one error. Good is what docs/interface.md says.
 module intake_checker import core_package::*; (input clk, resetn);
-    wire taken = dut.core.sample_buffer.frames__tvalid && dut.core.sample_buffer.frames__tready;
-    wire tlast = dut.core.sample_buffer.frames__tlast;
+    wire taken = `BUFFER.frames__tvalid && `BUFFER.frames__tready;
+    wire tlast = `BUFFER.frames__tlast;
     wire [15:0] opcode, label;
-    assign {label, opcode} = dut.core.sample_buffer.frames__tdata;
+    assign {label, opcode} = `BUFFER.frames__tdata;
     wire in_use_t in_use = dut.core.control.in_use;
 
     wire learns = opcode == LEARN || opcode == RELEARN && margin.in_use;
@@ -30,9 +30,9 @@ module intake_checker import core_package::*; (input clk, resetn);
         return tag.operation inside {PROBE_ZEROS, PROBE_ONES};
     endfunction
 
-    wire tag_t sample = dut.core.sequencer.sample__payload;
-    wire offered = dut.core.sequencer.sample__valid && !is_probe(sample);
-    wire freed = offered && dut.core.sequencer.sample__ready;
+    wire tag_t sample = `SEQUENCER.sample__payload;
+    wire offered = `SEQUENCER.sample__valid && !is_probe(sample);
+    wire freed = offered && `SEQUENCER.sample__ready;
 
     // The operations of the good frames that have not been walked yet, or 0.
     reg [2:0] oldest = 0, newest = 0;
@@ -46,7 +46,7 @@ module intake_checker import core_package::*; (input clk, resetn);
     end
 
     // A frame's error may come before its end, and at the latest in the cycle after.
-    wire error = dut.core.sample_buffer.errors != 0;
+    wire error = `BUFFER.errors != 0;
     reg reported = 0, was_bad = 0;
     in_use_t was_in_use = 0;
     always @(posedge clk) begin
@@ -59,7 +59,7 @@ module intake_checker import core_package::*; (input clk, resetn);
         sample_is_the_oldest_good_frame: assert (!offered || sample.operation == oldest);
         no_third_frame_is_taken: assert (!good || newest == 0);
         idle_means_no_frame_waits: assert (
-            !dut.core.sample_buffer.idle || !in_frame && oldest == 0 && !dut.core.sequencer.sample__valid
+            !`BUFFER.idle || !in_frame && oldest == 0 && !`SEQUENCER.sample__valid
         );
         waiting_frames_close_up: assert (oldest != 0 || newest == 0);
         sizes_hold_meanwhile: assert (!in_frame && oldest == 0 || in_use == was_in_use);
@@ -69,21 +69,19 @@ module intake_checker import core_package::*; (input clk, resetn);
     end
 
     // The rest makes the above inductive: how far the buffer is with a frame, and what its two slots hold.
-    wire [1:0] state = dut.core.sample_buffer.fsm_state, slots_taken = dut.core.sample_buffer.slots_taken;
-    wire tag_t tag = dut.core.sample_buffer.tag;
-    // The export has no better name for the count of words stored.
-    wire [3:0] plane = dut.core.sample_buffer.plane, word = dut.core.sample_buffer.\$like ;
-    wire [3:0] beats_in = dut.core.sample_buffer.plane_received ? plane_beats : dut.core.sample_buffer.beat;
-    wire may_probe = control.state inside {CONTROL_PROBE_ONES, CONTROL_PROBING};
-    wire takes_frames = !may_probe
-        && !(control.state inside {CONTROL_COMMAND, CONTROL_TAKE_SEED, CONTROL_PERCEPTRONS, CONTROL_PROBE_ZEROS});
+    wire [1:0] state = `BUFFER.fsm_state, slots_taken = `BUFFER.slots_taken;
+    wire tag_t tag = `BUFFER.tag;
+    wire [3:0] plane = `BUFFER.plane, word = `BUFFER.word_number;
+    wire [3:0] beats_in = `BUFFER.plane_received ? plane_beats : `BUFFER.beat;
+    wire may_probe = control.start_up inside {FRONT_END_PROBE_ONES, FRONT_END_PROBING};
+    wire takes_frames = !(control.state inside {CONTROL_COMMAND, CONTROL_TAKE_SEED, CONTROL_START_UP});
     wire in_body = state == SAMPLE_BUFFER_BODY, finishing = in_body && takes_frames && !in_frame;
 
     reg [WRITE_LAG:1] committed_ago = 0;
-    always @(posedge clk) committed_ago <= resetn ? {committed_ago, dut.core.sample_buffer.commit} : 0;
-    wire tag_is_out = dut.core.sample_buffer.tags.r_rdy;
-    wire [1:0] tags_stored = dut.core.sample_buffer.tags.inner_level;
-    wire tag_t next_tag = dut.core.sample_buffer.tags.storage[dut.core.sample_buffer.tags.r_port__addr];
+    always @(posedge clk) committed_ago <= resetn ? {committed_ago, `BUFFER.commit} : 0;
+    wire tag_is_out = `BUFFER.tags.r_rdy;
+    wire [1:0] tags_stored = `BUFFER.tags.inner_level;
+    wire tag_t next_tag = `BUFFER.tags.storage[`BUFFER.tags.r_port__addr];
 
     always @* begin
         case (state)
@@ -92,9 +90,9 @@ module intake_checker import core_package::*; (input clk, resetn);
             SAMPLE_BUFFER_DISCARD: frame_is_bad: assert (in_frame && beats_left == 0 && reported != error);
             SAMPLE_BUFFER_BODY: body_is_counted: assert (
                 !reported && plane <= in_use.last_plane && word <= in_use.last_feature / WORD_BITS
-                && dut.core.sample_buffer.beat < (dut.core.sample_buffer.plane_received ? 1 : plane_beats)
-                && dut.core.sample_buffer.surplus == $signed(32 * beats_in - WORD_BITS * (word + 1))
-                && dut.core.sample_buffer.frames__tready == (takes_frames && dut.core.sample_buffer.surplus < 0
+                && `BUFFER.beat < (`BUFFER.plane_received ? 1 : plane_beats)
+                && `BUFFER.surplus == $signed(32 * beats_in - WORD_BITS * (word + 1))
+                && `BUFFER.frames__tready == (takes_frames && `BUFFER.surplus < 0
                     && beats_in != plane_beats)
                 && (takes_frames
                     ? beats_left == body_beats - plane * plane_beats - beats_in && in_frame == (beats_left != 0)
@@ -106,12 +104,12 @@ module intake_checker import core_package::*; (input clk, resetn);
         frames_and_probes_take_turns: assert (
             takes_frames
                 ? slots_taken + finishing == (oldest != 0) + (newest != 0)
-                : !in_frame && oldest == 0 && (may_probe || dut.core.sample_buffer.idle)
+                : !in_frame && oldest == 0 && (may_probe || `BUFFER.idle)
         );
         frame_has_a_slot: assert (slots_taken + (state != SAMPLE_BUFFER_HEADER) <= SLOTS);
         slots_have_tags: assert (slots_taken == $countones(committed_ago) + tags_stored + tag_is_out);
         tags_are_in_order: assert (
-            (dut.core.sample_buffer.tags.w_port__addr ^ dut.core.sample_buffer.tags.r_port__addr) == tags_stored[0]
+            (`BUFFER.tags.w_port__addr ^ `BUFFER.tags.r_port__addr) == tags_stored[0]
             && (!tag_is_out || offered == takes_frames)
             && (tags_stored == 0
                 || (takes_frames ? next_tag.operation == (tag_is_out ? newest : oldest) : is_probe(next_tag)))

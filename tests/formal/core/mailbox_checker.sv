@@ -12,8 +12,8 @@ module mailbox_checker import core_package::*; (
     localparam OKAY = 0;
 
     wire open = dut.core.registers.mailbox__open, serves_registers = dut.core.mailbox.serves_registers;
-    wire offered = dut.core.sample_buffer.frames__tvalid;
-    wire [32:0] sample_beat = {dut.core.sample_buffer.frames__tlast, dut.core.sample_buffer.frames__tdata};
+    wire offered = `BUFFER.frames__tvalid;
+    wire [32:0] sample_beat = {`BUFFER.frames__tlast, `BUFFER.frames__tdata};
 
     // The access that is being answered. The AXI4-Lite rules allow only one.
     reg [9:0] register = 0;

@@ -51,13 +51,13 @@ module pipeline_checker import core_package::*; (input clk, resetn);
         kinds_never_overtake: assert (votes_ago == 0 || predict_ago == 0);
         frames_never_overlap: assert (!too_close);
         sizes_hold_meanwhile: assert (!under_way || in_use == was_in_use);
-        idle_means_nothing_is_under_way: assert (!dut.core.sequencer.drain_over || !under_way);
+        idle_means_nothing_is_under_way: assert (!`SEQUENCER.drain_over || !under_way);
     end
 
     // The rest makes the above inductive: the same schedule at the joints between blocks.
-    wire vote_row_t votes = dut.core.voter.votes;
+    wire vote_row_t votes = dut.core.front_end.voter.votes;
     wire class_sum_t sums = dut.core.weighted_sum.sums, scored = dut.core.decision.sums;
-    wire [2:0] operation = dut.core.sequencer.operation;
+    wire [2:0] operation = dut.core.front_end.pacing__operation;
 
     logic sum_is_due, label_is_right, drain_outlasts;
     always_comb begin
@@ -66,24 +66,24 @@ module pipeline_checker import core_package::*; (input clk, resetn);
             if (predict_ago[TO_SUMS + label]) {sum_is_due, label_is_right} = {1'b1, sums.label == label};
         for (int ago = 1; ago <= SPAN; ago++)
             if (predict_ago[ago] || ago <= TO_VOTES_BEAT && votes_ago[ago])
-                drain_outlasts &= dut.core.sequencer.drain_left > SPAN - ago;
+                drain_outlasts &= `SEQUENCER.drain_left > SPAN - ago;
     end
 
-    // The state port, the weigher and the corrector borrow the weighted sum, and wait until its sums are out.
+    // The state port and the rules borrow the weighted sum, and wait until its sums are out.
     localparam SUM_LATENCY = TO_SUMS - TO_VOTES;
-    wire vote_row_t borrowed = dut.core.state_port.votes | dut.core.weigher.votes | margin.scored;
+    wire vote_row_t borrowed = dut.core.state_port.votes | `REFRESH.votes | margin.scored;
     reg [SUM_LATENCY + MAX_CLASSES - 1:1] lent_ago = 0;
     always @(posedge clk) lent_ago <= resetn ? {lent_ago, borrowed.valid && borrowed.last} : 0;
     wire sums_are_lent = (lent_ago >> (SUM_LATENCY - 1)) != 0, lent_sums_come = lent_ago != 0 && !sums_are_lent;
     wire borrower_waits = dut.core.state_port.fsm_state == STATE_PORT_READ_WEIGHT || margin.scoring
-        || dut.core.weigher.fsm_state == WEIGHER_TAKE_Z
-        || dut.core.weigher.fsm_state inside {WEIGHER_INVERT_Z, WEIGHER_SETTLE} && !lent_sums_come;
+        || `REFRESH.fsm_state == REFRESH_TAKE_Z
+        || `REFRESH.fsm_state inside {REFRESH_INVERT_Z, REFRESH_SETTLE} && !lent_sums_come;
 
     always @* begin
         drain_outlasts_the_samples: assert (drain_outlasts);
         operation_holds: assert ((votes_ago == 0 || operation == VOTES) && (predict_ago == 0 || operation == PREDICT));
         votes_come_before_the_drain_ends: assert (
-            !votes.valid || !dut.core.sequencer.drain_over && dut.core.sequencer.drain_left > SPAN - TO_VOTES
+            !votes.valid || !`SEQUENCER.drain_over && `SEQUENCER.drain_left > SPAN - TO_VOTES
         );
         last_votes_are_due: assert (
             !(operation inside {PREDICT, VOTES})

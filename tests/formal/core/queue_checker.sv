@@ -40,7 +40,7 @@ module queue_checker import core_package::*; (input clk, resetn, follow_this_bea
 
     wire [ADDRESS_BITS-1:0] head = dut.core.results.head, tail = dut.core.results.tail, stored = tail - head;
     wire fetched = dut.core.results.fetched;
-    wire [32:0] in_between = dut.core.results.read__data;
+    wire [32:0] in_between = dut.core.results.queue.read_data;
     wire [ADDRESS_BITS-1:0] address_followed = head + ahead - offered - fetched;
 
     logic memory_has_the_lasts, frames_end;
@@ -49,7 +49,7 @@ module queue_checker import core_package::*; (input clk, resetn, follow_this_bea
         for (int address = 0; address < QUEUE_DEPTH; address++) begin
             logic [ADDRESS_BITS-1:0] ago;
             ago = tail - ADDRESS_BITS'(address + 1);
-            memory_has_the_lasts &= ago >= stored || dut.core.results.queue[address][32] == lasts[ago];
+            memory_has_the_lasts &= ago >= stored || dut.core.results.queue.bank0[address][32] == lasts[ago];
         end
         for (int ago = 0; ago + LONGEST <= QUEUE_DEPTH; ago++) frames_end &= lasts[ago +: LONGEST] != 0;
     end
@@ -64,7 +64,7 @@ module queue_checker import core_package::*; (input clk, resetn, follow_this_bea
         followed_beat_is_kept: assert (
             !following || ahead < held && followed == (
                 ahead < offered ? at_port
-                : ahead < offered + fetched ? in_between : dut.core.results.queue[address_followed]
+                : ahead < offered + fetched ? in_between : dut.core.results.queue.bank0[address_followed]
             )
         );
     end

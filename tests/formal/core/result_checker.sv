@@ -14,7 +14,7 @@ module result_checker import core_package::*; (input clk, resetn);
     end
 
     // What STATUS shows a cycle later as BUSY and RESULT.
-    wire claims_work = !dut.core.samples_idle || dut.core.results.pending;
+    wire claims_work = !dut.core.control.samples_idle || dut.core.results.pending;
 
     always @* begin
         none_is_repeated: assert (!queue.offered || owed != 0);
@@ -25,7 +25,7 @@ module result_checker import core_package::*; (input clk, resetn);
     // The rest makes the above inductive: where each frame that is owed must be.
     wire [2:0] waiting = has_result(intake.oldest) + has_result(intake.newest);
     wire [2:0] claimed = dut.core.results.claimed;
-    wire walking = control.walking && has_result(dut.core.sequencer.operation);
+    wire walking = control.walking && has_result(dut.core.front_end.pacing__operation);
     wire [5:0] walked = $countones({pipeline.votes_ago, pipeline.predictions_under_way, queue.lasts_held});
 
     always @* begin

@@ -14,7 +14,8 @@ from fuzz.uses import never_refused
 from gibbs_hw import CoreSpec
 from gibbs_hw.export import DEFAULT_NAME
 from gibbs_hw.export.c_driver import driver_header, driver_source
-from gibbs_hw.registers import IDENTITY, Register, constant_values, reset_settings, setting_values, write_limits
+from gibbs_hw.register_map import constant_values, reset_settings, setting_values, write_limits
+from gibbs_hw.registers import IDENTITY, Register
 from gibbs_ref import Settings, Tallies
 from gibbs_ref.engines.checks import checked_tallies
 from gibbs_ref.spec import RULES

@@ -10,7 +10,8 @@ from fuzz.stand_in import RESULT_BEAT, chip_models, register_values, session
 from fuzz.uses import load_kernels
 from gibbs_hw import Link
 from gibbs_hw.link import RefusedError
-from gibbs_hw.registers import SIZE_REGISTERS, Register
+from gibbs_hw.register_map import SIZE_REGISTERS
+from gibbs_hw.registers import Register
 
 _SOURCES = ["result"] * 5 + ["STATUS", "ERRORS", "LEARNED", "CYCLES", "COUNT", "TALLY", "WEIGHT", "SNAPSHOTS"] * 2
 _SOURCES += ["THRESHOLD", "ID", "VERSION", *(register.name for register in SIZE_REGISTERS)]

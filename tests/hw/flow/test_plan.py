@@ -9,7 +9,7 @@ import pytest
 from benches.stimulus import random_settings
 from gibbs_hw import PRESETS, Driver
 from gibbs_hw.flow.devices import BOARDS, DEVICES
-from gibbs_hw.flow.estimate import memories
+from gibbs_hw.flow.estimate import banks, footprint
 from gibbs_hw.flow.plan import plan, plan_for_rate
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import Register
@@ -67,9 +67,19 @@ def test_the_margin_rules_cycles_are_those_of_the_simulated_core(name, hard_shar
 
 @pytest.mark.parametrize("name", ["single", "odd", "deep", "pictures"])
 def test_memories_are_those_of_the_verilog(name):
-    declared = re.findall(r"reg \[(\d+):0\] (?:bank\d+|\\?table\d*|queue) +\[(\d+):0\];", verilog_of(name))
+    """Beside them, there is only the storage of Amaranth's own FIFOs, which holds a few labels."""
+    declared = re.findall(r"reg \[(\d+):0\] (?!storage )\S+ +\[(\d+):0\];", verilog_of(name))
     sizes = [(int(top_bit) + 1, int(last) + 1) for top_bit, last in declared]
-    assert sorted(sizes) == sorted((memory.width, memory.depth) for memory in memories(EVERY_CORE[name]))
+    assert sorted(sizes) == sorted((bank.width, bank.depth) for bank in banks(footprint(EVERY_CORE[name]).memories))
+
+
+@pytest.mark.parametrize("name", ["single", "odd", "deep", "pictures"])
+def test_multipliers_are_those_of_the_verilog(name):
+    modules = [text for text in verilog_of(name).split("endmodule") if re.search(r"= .* \* ", text)]
+    assert all(re.search(r"output .*\bproduct;", text) for text in modules), "a product is outside a `Multiplier`"
+    # An operand of one bit needs only an AND.
+    cells = [text for text in modules if not re.search(r"input (signed )?[ab];", text)]
+    assert len(cells) == footprint(EVERY_CORE[name]).multipliers
 
 
 @pytest.mark.parametrize("rate", [10, 3000, 40_000, 250_000, 700_000])

@@ -12,7 +12,7 @@ from gibbs_hw.verilog import to_verilog
 from gibbs_sim.cocotb_run import run_bench
 from small_cores import EVERY_CORE
 
-SIZED = ("strings", "sample_buffer", "sequencer", "array", "tally", "weigher", "decision", "results", "registers")
+SIZED = ("strings", "sample_buffer", "sequencer", "array", "tally", "refresh", "decision", "results", "registers")
 SAME_ON_EVERY_CORE = ("ram", "fixed")
 CONVOLUTIONAL = ("filters", "images")
 BENCHES = {"odd": (*SIZED, "margin"), "single": SIZED + SAME_ON_EVERY_CORE, "pictures": CONVOLUTIONAL}

@@ -8,7 +8,9 @@ import pytest
 from benches.stimulus import extreme_samples, random_samples, random_settings
 from gibbs_hw import Driver
 from gibbs_hw.frames import Opcode, reply_beats, sample_frames
-from gibbs_hw.registers import Register, Status, reset_settings
+from gibbs_hw.gateware.front_ends.dense.layouts import max_words
+from gibbs_hw.register_map import reset_settings
+from gibbs_hw.registers import Register, Status
 from gibbs_hw.timing import longest_wait
 from gibbs_ref import Settings, Tallies, TallyOverflowError
 from gibbs_ref.spec import BETA_MAX, TALLY_MAX, WEIGHT_MAX
@@ -129,7 +131,7 @@ def test_the_cycle_counter_agrees_with_the_harness(opcode, rng):
         counted = int(link.read(Register.CYCLES.address)[0]) - counted
         # The harness also counts the last poll or two.
         assert 0 <= simulated - counted <= 20
-        assert counted >= len(frames) * chip.core.max_groups * chip.core.max_planes * chip.core.max_words
+        assert counted >= len(frames) * chip.core.max_groups * chip.core.max_planes * max_words(chip.core)
 
 
 def test_the_array_is_kept_busy(rng):

@@ -12,7 +12,7 @@ from amaranth.lib.wiring import Out, connect, flipped
 
 from gibbs_hw.export import core_verilog
 from gibbs_hw.export.testbench import testbench as make_testbench
-from gibbs_hw.gateware.lib.ram import Ram
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from gibbs_hw.verilog import to_verilog
 from soc.models import SENSOR, sensor_model
 from soc.tools import icarus, yosys
@@ -36,7 +36,7 @@ def test_the_testbench_passes_with_ram_that_wakes_late(tmp_path):
 
 class _Rams(wiring.Component):
     def __init__(self, contents):
-        self._rams = {f"ram{n}": Ram(*size, init=words) for n, (size, words) in enumerate(contents.items())}
+        self._rams = {f"ram{n}": Ram(RamSpec(*size), words) for n, (size, words) in enumerate(contents.items())}
         super().__init__({name: Out(ram.signature) for name, ram in self._rams.items()})
 
     def elaborate(self, platform):

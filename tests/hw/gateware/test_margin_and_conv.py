@@ -7,7 +7,7 @@ import pytest
 
 from benches.stimulus import random_samples, random_settings
 from gibbs_hw import PRESETS, CoreSpec, Driver
-from gibbs_hw.registers import reset_settings
+from gibbs_hw.register_map import reset_settings
 from gibbs_ref import (
     Convolution,
     InputError,

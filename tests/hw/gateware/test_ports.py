@@ -24,7 +24,8 @@ from by_hand import (
 from gibbs_hw import CoreError, GibbsCore
 from gibbs_hw.frames import Opcode, sample_frames
 from gibbs_hw.link import RefusedError
-from gibbs_hw.registers import Error, Register, Status, reset_settings
+from gibbs_hw.register_map import reset_settings
+from gibbs_hw.registers import Error, Register, Status
 from gibbs_hw.timing import longest_wait
 from gibbs_hw.verilog import named_ports
 from gibbs_ref import Settings

@@ -2,12 +2,8 @@
 
 from benches.stimulus import between
 from gibbs_hw.frames import Opcode
-from gibbs_hw.registers import (
-    Command,
-    Register,
-    Status,
-    last_command,
-)
+from gibbs_hw.register_map import last_command
+from gibbs_hw.registers import Command, Register, Status
 
 from ..draws import scattered
 from ..expectation import require_equal

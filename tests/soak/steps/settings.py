@@ -5,12 +5,9 @@ from itertools import permutations
 
 from benches.stimulus import between
 from gibbs_hw.frames import Opcode
-from gibbs_hw.registers import (
-    Command,
-    Error,
-    Register,
-    setting_values,
-)
+from gibbs_hw.gateware.front_ends.image.layouts import max_filters, max_patch
+from gibbs_hw.register_map import setting_values
+from gibbs_hw.registers import Command, Error, Register
 from gibbs_ref import Convolution, InputError
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 
@@ -54,8 +51,8 @@ def configure_with_any_sizes(session):
     session.check_state()
     core, rng = session.core, session.rng
     sides = {name: between(rng, 1, core.max_side) for name in ("height", "width")}
-    sizes = sides | {"patch": between(rng, 1, core.max_patch), "grid": 1 + scattered(rng, MAX_GRID - 1)}
-    filters = between(rng, FILTER_STEP, core.max_filters)
+    sizes = sides | {"patch": between(rng, 1, max_patch(core)), "grid": 1 + scattered(rng, MAX_GRID - 1)}
+    filters = between(rng, FILTER_STEP, max_filters(core))
     filters -= filters % FILTER_STEP if rng.random() < 0.8 else 0
     perceptrons = filters * sizes["grid"] ** 2
     try:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode
-from gibbs_hw.registers import ADDRESS_BITS, DATA_BITS, Error, write_limits
+from gibbs_hw.register_map import write_limits
+from gibbs_hw.registers import ADDRESS_BITS, DATA_BITS, Error
 from gibbs_ref import Tallies, spec
 
 from ..expectation import require_equal

@@ -4,14 +4,8 @@ from benches.stimulus import between
 from gibbs_hw.frames import Opcode
 from gibbs_hw.gateware.front_ends.intake import SLOTS
 from gibbs_hw.gateware.host.results import FRAMES
-from gibbs_hw.registers import (
-    WORD_MAX,
-    Command,
-    Interrupt,
-    Register,
-    Status,
-    last_command,
-)
+from gibbs_hw.register_map import last_command
+from gibbs_hw.registers import WORD_MAX, Command, Interrupt, Register, Status
 from gibbs_hw.timing import cycles_per_sample
 
 from ..draws import scattered

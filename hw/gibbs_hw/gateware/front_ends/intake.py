@@ -6,29 +6,32 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.fifo import SyncFIFOBuffered
 
-from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode
+from gibbs_hw.beats import BEAT_BITS, LABEL_SHIFT, Opcode
 from gibbs_hw.registers import Error
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from .. import layouts
 from ..layouts import Operation
 from ..lib.pipeline import at_most, delayed
 
 SLOTS = 2
+# From a sample's last stored word to its first fetch, and from its last fetch to its slot being free.
+HANDOVER = 3
 BEAT_INDEX_BITS = (BEAT_BITS - 1).bit_length()
 
 
-def sample_tag(core: CoreSpec) -> data.StructLayout:
+def sample_tag(core: CoreSizes) -> data.StructLayout:
     return data.StructLayout({"operation": Operation, "label": layouts.class_shape(core)})
 
 
 def check_header(
-    m: Module, core: CoreSpec, header: Signal, tag: Any, in_use: Any, errors: Signal, *, surveying: Any = 0
+    m: Module, core: CoreSizes, header: Signal, tag: Any, in_use: Any, errors: Signal, *, surveying: Any = 0
 ) -> None:
     """A state of the caller's machine. It fills `tag` and goes on to BODY, or reports an error and goes to DISCARD."""
     opcode, label = header[:LABEL_SHIFT], header[LABEL_SHIFT:]
     label_bits = len(tag.label)
-    relearns = layouts.margin_in_use(core, in_use) & (opcode == Opcode.RELEARN)
+    relearns = layouts.rule_in_use(core, in_use, [rule for rule in core.rules if Opcode.RELEARN in rule.opcodes])
+    relearns &= opcode == Opcode.RELEARN
     known = (opcode != 0) & at_most(opcode, Opcode.VOTES.value) | relearns | surveying & (opcode == Opcode.SURVEY)
     unknown_class = label[label_bits:].any() | (label[:label_bits] > in_use.last_class)
     m.d.sync += [tag.operation.as_value().eq(opcode), tag.label.eq(label)]

@@ -6,37 +6,70 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from .. import layouts
+from ..decision import decision_latency
+from ..host.results import Results
 from ..layouts import Operation
 from ..lib.pipeline import named, timer
+from ..tally import change_latency
+from ..weighted_sum import weighted_sum_latency
 from .intake import sample_tag
+
+# From a place being given up to the start of the sample that takes it.
+ROOM_RETURNS = 3
+# A sample is started and then released.
+SAMPLE_OVERHEAD = 2
+# More than can be ahead of a frame in the slots and the pipeline.
+WAITING_SAMPLES = 4
+
+PACING = wiring.Signature(
+    {
+        **dict.fromkeys(["enable", "stale", "has_room", "has_place", "busy"], Out(1)),
+        **dict.fromkeys(["needs_weights", "reserve", "reserve_place", "idle"], In(1)),
+        "operation": In(Operation),
+    }
+)
+"""How the rest of the core lets samples start.
+
+A sample starts only with `enable`. One with a result waits for `has_room`, and pulses `reserve`. One that the rule
+scores as it learns does the same with `has_place` and `reserve_place`. One that finds the weights that it needs
+`stale` raises `needs_weights`, and waits until they are not and `enable` is back.
+
+`operation` holds for every sample in the pipeline. `idle` says that there is none, nor anything `busy` downstream.
+"""
+
+
+def min_period(core: CoreSizes) -> int:
+    """The fewest cycles between samples: a prediction's frame must be out, and a tally's change stored."""
+    return max(core.max_classes + 1, change_latency(core))
+
+
+def after_votes(core: CoreSizes) -> int:
+    """The cycles for which a sample is still under way after its last row of votes."""
+    to_results = weighted_sum_latency(core) + core.max_classes + 1 + decision_latency(core) + Results.latency
+    return max(to_results, change_latency(core))
 
 
 class Starter(wiring.Component):
-    """The part of `Sequencer` and `Scanner` that decides when the next sample may begin its walk.
+    """The base of each front end's walker, which decides when the next sample may begin its walk.
 
-    Samples start at least `min_period` apart. `operation` holds for every sample in the pipeline: before it
-    changes, the pipeline gets `drain_cycles` to empty, counted from the last cycle in which it was `busy`.
+    Samples start at least `min_period` apart. Before the operation changes, the pipeline gets `drain_cycles` to
+    empty, counted from the last cycle in which it was busy.
 
-    A sample with a result waits for `has_room`, and pulses `reserve`. One that the margin rule learns does the same
-    with `has_place` and `reserve_place`. One that finds the weights that it needs `stale` raises `needs_weights`,
-    and waits until they are not and `enable` is back.
+    Ports
+    -----
+    sample : In(stream)
+        The oldest whole sample, which is taken after its walk.
+    in_use : In
+    pacing : In(PACING)
     """
 
-    def __init__(self, core: CoreSpec, members: dict[str, Any], *, min_period: int, drain_cycles: int) -> None:
+    def __init__(self, core: CoreSizes, members: dict[str, Any], *, min_period: int, drain_cycles: int) -> None:
         self._core, self._min_period, self._drain_cycles = core, min_period, drain_cycles
-        super().__init__(
-            {
-                "sample": In(stream.Signature(sample_tag(core))),
-                "in_use": In(layouts.in_use(core)),
-                **dict.fromkeys(["enable", "stale", "has_room", "has_place", "busy"], In(1)),
-                **dict.fromkeys(["needs_weights", "reserve", "reserve_place", "idle"], Out(1)),
-                "operation": Out(Operation),
-                **members,
-            }
-        )
+        sample = stream.Signature(sample_tag(core))
+        super().__init__({"sample": In(sample), "in_use": In(layouts.in_use(core)), "pacing": In(PACING), **members})
 
     def walk(self, m: Module, waiting: Value, walking: Value) -> tuple[Value, Value]:
         """Go through a sample while `walking`. Return what is high in the walk's first step, and in its last."""
@@ -44,28 +77,28 @@ class Starter(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        operation = self.sample.payload.operation
+        pacing, operation = self.pacing, self.sample.payload.operation
         restart_period, period_over = timer(m, "period", self._min_period)
         restart_drain, drained = timer(m, "drain", self._drain_cycles)
         predicts = operation == Operation.PREDICT
         has_result = named(m, predicts | (operation == Operation.VOTES))
         learns = (operation == Operation.LEARN) | (operation == Operation.RELEARN)
-        corrects = named(m, learns & layouts.margin_in_use(self._core, self.in_use))
+        corrects = named(m, learns & layouts.scores_to_learn(self._core, self.in_use))
         finished = Signal()
 
-        m.d.sync += [self.reserve.eq(0), self.reserve_place.eq(0)]
+        m.d.sync += [pacing.reserve.eq(0), pacing.reserve_place.eq(0)]
         with m.FSM() as fsm:
-            with m.State("WAIT"), m.If(self.sample.valid & self.enable & (drained | (operation == self.operation))):
-                with m.If((predicts | corrects) & self.stale):
+            with m.State("WAIT"), m.If(self.sample.valid & pacing.enable & (drained | (operation == pacing.operation))):
+                with m.If((predicts | corrects) & pacing.stale):
                     with m.If(drained):
                         m.next = "WEIGHTS"
-                with m.Elif(period_over & (self.has_room | ~has_result) & (self.has_place | ~corrects)):
-                    m.d.sync += [self.operation.eq(operation), self.reserve.eq(has_result)]
-                    m.d.sync += self.reserve_place.eq(corrects)
+                with m.Elif(period_over & (pacing.has_room | ~has_result) & (pacing.has_place | ~corrects)):
+                    m.d.sync += [pacing.operation.eq(operation), pacing.reserve.eq(has_result)]
+                    m.d.sync += pacing.reserve_place.eq(corrects)
                     m.next = "WALK"
             with m.State("WEIGHTS"):
-                m.d.comb += self.needs_weights.eq(1)
-                with m.If(~self.enable):
+                m.d.comb += pacing.needs_weights.eq(1)
+                with m.If(~pacing.enable):
                     m.next = "WAIT"
             with m.State("WALK"), m.If(finished):
                 m.next = "RELEASE"
@@ -76,7 +109,7 @@ class Starter(wiring.Component):
         m.d.comb += [
             restart_period.eq(first_step),
             finished.eq(last_step),
-            restart_drain.eq(fsm.ongoing("WALK") | self.busy),
-            self.idle.eq(fsm.ongoing("WAIT") & drained),
+            restart_drain.eq(fsm.ongoing("WALK") | pacing.busy),
+            pacing.idle.eq(fsm.ongoing("WAIT") & drained),
         ]
         return m

@@ -20,9 +20,13 @@ REGISTER_ACCESS = wiring.Signature(
 
 
 class AxiLitePort(wiring.Component):
-    """Passes on one access at a time. A write waits for both its address and its data, in either order.
+    """Passes on one access at a time. When a read and a write both wait, they take turns.
 
-    When a read and a write both wait, they take turns. Every output comes from a register.
+    Ports
+    -----
+    bus : In(AXI_LITE)
+        A write waits for both its address and its data, in either order. Every output comes from a register.
+    access : Out(REGISTER_ACCESS)
     """
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.beats import BEAT_BITS
 from gibbs_hw.registers import ADDRESS_BITS, DATA_BITS
 
 OKAY, SLVERR = 0b00, 0b10

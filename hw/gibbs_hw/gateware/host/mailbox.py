@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.beats import BEAT_BITS
 
 from ..lib.pipeline import named
 from .buses import AXI_STREAM
@@ -21,13 +21,21 @@ MAILBOX_ACCESS = wiring.Signature(
 
 
 class Mailbox(wiring.Component):
-    """Joins `samples` and `results` to the stream ports or, while `access.open`, to the registers.
+    """Joins the core's frames to the stream ports or, while it is open, to the registers.
 
     Opening takes nothing from the ports. A frame that `s_axis` has begun to offer still goes in whole, and the results
     of its frames still leave at `m_axis`. Only then do the registers take over, and the ports take and offer nothing.
-    `empty` says that the core holds no frame and no result.
 
-    It holds one beat to send, which closing the mailbox drops.
+    Ports
+    -----
+    s_axis : In, m_axis : Out
+        The core's ports.
+    samples : Out, results : In
+        To the front end, and from the queue of results.
+    access : In(MAILBOX_ACCESS)
+        From the registers. It holds one beat to send, which closing the mailbox drops.
+    empty : In
+        The core holds no frame and no result.
     """
 
     def __init__(self) -> None:

@@ -3,59 +3,79 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, signed
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw import registers
-from gibbs_hw.registers import DATA_BITS, Access, Acknowledge, Command, Error, Interrupt, Register, Status
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.register_map import constant_values, present, reset_settings, setting_values, write_limits
+from gibbs_hw.registers import (
+    CURSOR_STEPPING,
+    DATA_BITS,
+    Access,
+    Acknowledge,
+    Command,
+    Error,
+    Interrupt,
+    Register,
+    Status,
+)
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import Settings
 from gibbs_ref.spec import TALLY_BITS
 
 from .. import layouts
 from ..lib.pipeline import at_most, named, registered, step
+from ..part import COMMAND, register_choice
 from .axi_lite import REGISTER_ACCESS
 from .mailbox import MAILBOX_ACCESS
 
-COMMAND_STREAM = stream.Signature(range(max(Command) + 1))
+COMMAND_STREAM = stream.Signature(COMMAND)
 BYTE_ADDRESS_BITS = 2
-_STATE_FLAGS = ("count", "weight", "snapshots", "threshold")
 
 
-def settings_layout(core: CoreSpec) -> data.StructLayout:
-    """The settings as the host last wrote them."""
-    limits = registers.write_limits(core)
-    settings = registers.setting_values(core, registers.reset_settings(core))
-    return data.StructLayout({register.name.lower(): range(limits[register][1] + 1) for register in settings})
-
-
-def state_access(core: CoreSpec) -> wiring.Signature:
-    """A read or write of a tally, or of what a flag names. The request stays steady from `start` to `done`."""
+def state_access(core: CoreSizes) -> wiring.Signature:
+    """A read or write of a register of state. The request stays steady from `start` to `done`."""
     request = {
-        **{"start": 1, "writes": 1, "value": TALLY_BITS},
-        **dict.fromkeys(_STATE_FLAGS, 1),
+        **{"start": 1, "register": register_choice(core), "writes": 1, "value": TALLY_BITS},
         **{"label": layouts.class_shape(core), "perceptron": layouts.perceptron_shape(core)},
     }
-    reply = {"done": 1, "refused": 1, "reply": signed(TALLY_BITS + 1) if core.margin_rule else TALLY_BITS}
+    signs = layouts.weight_shape(core).signed
+    reply = {"done": 1, "refused": 1, "reply": signed(TALLY_BITS + 1) if signs else TALLY_BITS}
     return wiring.Signature({k: Out(v) for k, v in request.items()} | {k: In(v) for k, v in reply.items()})
 
 
 class RegisterFile(wiring.Component):
-    """Answers each `access` within a few cycles, whatever the rest of the core is doing.
+    """Answers each access within a few cycles, whatever the rest of the core is doing.
 
-    It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command
-    while another still waits, and state that is not in use. An error that comes as its bit is cleared stays set.
-    After reset, CONFIGURE is waiting, and the registers hold the settings to `wake_with`. `was_reset` is high
-    until the host acknowledges it. `configures` clears SCRATCH, but a write in the same cycle wins.
+    It refuses an unmapped address, a write that is partial, out of range or to a read-only register, a command while
+    another still waits, and state that is not in use. After reset, CONFIGURE is waiting, and the registers hold the
+    settings to `wake_with`.
+
+    Ports
+    -----
+    access : In(REGISTER_ACCESS)
+    settings : Out
+    weighing_changed : Out
+        Pulses at a write of BETA or BALANCED.
+    command : Out(COMMAND_STREAM)
+    state : Out(state_access)
+    in_use, status : In
+    was_reset : Out
+        High until the host acknowledges it.
+    errors : In
+        One that comes as its bit is cleared stays set.
+    learned, predicted, corrected : In
+        Each raises its counter.
+    mailbox, irq : Out, result_waits, configures : In
+        Only with a `mailbox`. `configures` clears SCRATCH, but a write in the same cycle wins.
     """
 
-    def __init__(self, core: CoreSpec, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
-        self._core, self._wake_with, self._has_mailbox = core, wake_with or registers.reset_settings(core), mailbox
+    def __init__(self, core: CoreSizes, wake_with: Settings | None = None, *, mailbox: bool = False) -> None:
+        self._core, self._wake_with, self._has_mailbox = core, wake_with or reset_settings(core), mailbox
         with_mailbox = {"mailbox": Out(MAILBOX_ACCESS), "result_waits": In(1), "irq": Out(1), "configures": In(1)}
         super().__init__(
             {
                 "access": In(REGISTER_ACCESS),
-                "settings": Out(settings_layout(core)),
+                "settings": Out(layouts.settings(core)),
                 "weighing_changed": Out(1),
                 "command": Out(COMMAND_STREAM),
                 "state": Out(state_access(core)),
@@ -73,9 +93,9 @@ class RegisterFile(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, access, state, in_use = self._core, self.access, self.state, self.in_use
-        present = registers.present(core, mailbox=self._has_mailbox)
-        limits = registers.write_limits(core, mailbox=self._has_mailbox)
-        settings = registers.setting_values(core, self._wake_with)
+        mapped = present(core, mailbox=self._has_mailbox)
+        limits = write_limits(core, mailbox=self._has_mailbox)
+        settings = setting_values(core, self._wake_with)
         resets = settings | {Register.INTERRUPTS: sum(Interrupt)}
 
         def counter(register: Register, counts: Any) -> Signal:
@@ -88,7 +108,7 @@ class RegisterFile(wiring.Component):
             register: Signal(
                 range(max(limits[register][1] + 1, 2)), name=register.name.lower(), init=resets.get(register, 0)
             )
-            for register in present
+            for register in mapped
             if register.access == Access.READ_WRITE
         }
         label, perceptron = stored[Register.CURSOR_CLASS], stored[Register.CURSOR_PERCEPTRON]
@@ -96,24 +116,26 @@ class RegisterFile(wiring.Component):
             Signal(len(Error), name="sticky_errors"),
             Signal(self.command.payload.shape(), init=Command.CONFIGURE),
         )
+        events = {
+            Register.LEARNED: self.learned,
+            Register.PREDICTED: self.predicted,
+            Register.CYCLES: (self.status & (Status.BUSY | Status.RESULT).value).any(),
+            Register.CORRECTED: self.corrected,
+        }
         readable = {
-            **{register: Const(value) for register, value in registers.constant_values(core).items()},
+            **{register: Const(value) for register, value in constant_values(core).items()},
             **stored,
             Register.STATUS: self.status,
             Register.ERRORS: errors,
-            Register.LEARNED: counter(Register.LEARNED, self.learned),
-            Register.PREDICTED: counter(Register.PREDICTED, self.predicted),
-            Register.CYCLES: counter(Register.CYCLES, (self.status & (Status.BUSY | Status.RESULT).value).any()),
+            **{register: counter(register, event) for register, event in events.items() if register in mapped},
         }
         # What must hold, beside the limits, for a read and for a write of a register.
         may_read: dict[Register, Any] = {}
         may_write: dict[Register, Any] = {Register.COMMAND: ~self.command.valid}
-        if core.margin_rule:
-            readable[Register.CORRECTED] = counter(Register.CORRECTED, self.corrected)
-            may_write[Register.WEIGHT] = ~in_use.margin_rule
-        if core.convolutional:
-            is_filter = registered(m, perceptron <= in_use.geometry.last_filter)
-            may_read[Register.THRESHOLD] = may_write[Register.THRESHOLD] = is_filter
+        for part in core.parts:
+            guards = part.guards(m, in_use, perceptron)
+            may_read |= guards.reads
+            may_write |= guards.writes
         if self._has_mailbox:
             readable[Register.RECEIVE] = self.mailbox.beat
             may_read[Register.RECEIVE] = self.mailbox.received
@@ -122,7 +144,7 @@ class RegisterFile(wiring.Component):
 
         # First cycle: which register, and whether the value suits it.
         word_address = access.address[BYTE_ADDRESS_BITS:]
-        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in present}
+        chosen = {r: registered(m, word_address == r.address >> BYTE_ADDRESS_BITS) for r in mapped}
         suits = {
             register: registered(m, at_most(access.value, high) & (~at_most(access.value, low - 1) if low else 1))
             for register, (low, high) in limits.items()
@@ -130,9 +152,9 @@ class RegisterFile(wiring.Component):
         cursor_in_use = registered(m, (label <= in_use.last_class) & (perceptron <= in_use.last_perceptron))
 
         # Second cycle: whether the access is allowed.
-        is_state = named(m, Cat(chosen[r] for r in present if r.access == Access.STATE).any())
+        is_state = named(m, Cat(chosen[r] for r in mapped if r.access == Access.STATE).any())
         writable = access.whole & Cat(chosen[r] & suits[r] & may_write.get(r, 1) for r in limits).any()
-        is_readable = Cat(chosen[r] & may_read.get(r, 1) for r in present).any()
+        is_readable = Cat(chosen[r] & may_read.get(r, 1) for r in mapped).any()
         allowed = registered(m, Mux(access.writes, writable, is_readable) & (cursor_in_use | ~is_state))
         acts = registered(m, registered(m, access.start, reset=True), "acts", reset=True)
 
@@ -159,7 +181,7 @@ class RegisterFile(wiring.Component):
             access.reply.eq(reply),
             self.weighing_changed.eq(written[Register.BETA] | written[Register.BALANCED]),
         ]
-        with m.If(state.done & ~state.refused & ~state.count & ~state.snapshots):
+        with m.If(state.done & ~state.refused & Cat(chosen[r] for r in CURSOR_STEPPING if r in mapped).any()):
             last_perceptron = perceptron == in_use.last_perceptron
             m.d.sync += step(perceptron, last_perceptron)
             with m.If(last_perceptron):
@@ -176,7 +198,7 @@ class RegisterFile(wiring.Component):
             self.command.valid.eq(waiting != 0),
             self.command.payload.eq(waiting),
             state.writes.eq(access.writes),
-            *(getattr(state, flag).eq(chosen.get(Register[flag.upper()], 0)) for flag in _STATE_FLAGS),
+            *(state.register[r.name.lower()].eq(chosen[r]) for r in mapped if r.access == Access.STATE),
             state.value.eq(access.value),
             state.label.eq(label),
             state.perceptron.eq(perceptron),

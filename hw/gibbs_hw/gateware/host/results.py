@@ -6,34 +6,45 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
-from gibbs_hw.spec import CoreSpec, ceil_div
+from gibbs_hw.beats import BEAT_BITS
+from gibbs_hw.rounding import ceil_div
+from gibbs_hw.sizes import CoreSizes
 
 from .. import layouts
 from ..lib.pipeline import named, places, registered
-from ..lib.ram import memory
+from ..lib.ram import Ram, RamSpec
 from .buses import AXI_STREAM
 
 FRAMES = 4
 RESULT_BEAT = data.StructLayout({"valid": 1, "last": 1, "data": BEAT_BITS})
 
 
-def queue_depth(core: CoreSpec) -> int:
-    """A power of two above the beats of `FRAMES` frames, so that a full queue never looks empty."""
+def result_memory(core: CoreSizes) -> RamSpec:
+    """Its depth is a power of two above the beats of `FRAMES` frames, so that a full queue never looks empty."""
     longest = max(core.max_classes + 1, ceil_div(core.max_perceptrons, BEAT_BITS))
-    return 1 << (FRAMES * longest).bit_length()
+    return RamSpec(BEAT_BITS + 1, 1 << (FRAMES * longest).bit_length(), output_register=False)
 
 
 class Results(wiring.Component):
-    """Queues the beats of `prediction`, and packs `votes` into beats. The two never come together.
+    """Queues whole frames. Their beats leave one a cycle.
 
-    `reserve` claims room for a frame, and shows in `has_room` two cycles later. `pending` is high until every
-    claimed frame has left. Beats leave one a cycle.
+    Ports
+    -----
+    reserve : In
+        Claims room for a frame, and shows in `has_room` two cycles later.
+    has_room : Out
+    pending : Out
+        High until every claimed frame has left.
+    prediction : In
+        Beats, which reach the port `latency` cycles later at the soonest.
+    votes : In
+        Rows, which it packs into beats. They never come together with a prediction.
+    frames : Out(AXI_STREAM)
     """
 
     latency = 3
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -62,20 +73,22 @@ class Results(wiring.Component):
                 m.d.sync += packed.data.word_select(row, row_bits).eq(Mux(place == row, votes.fires, 0))
         beat = registered(m, RESULT_BEAT(Mux(packed.valid, packed, self.prediction)), "beat", reset=True)
 
-        m.submodules.queue = queue = memory(BEAT_BITS + 1, queue_depth(self._core))
-        write, read = queue.write_port(), queue.read_port()
-        m.d.comb += [write.en.eq(beat.valid), write.data.eq(Cat(beat.data, beat.last))]
-        tail, head = Signal.like(write.addr, name="tail"), Signal.like(read.addr, name="head")
-        m.d.comb += [write.addr.eq(tail), read.addr.eq(head)]
+        m.submodules.queue = queue = Ram(result_memory(self._core))
+        m.d.comb += [queue.write_enable.eq(beat.valid), queue.write_data.eq(Cat(beat.data, beat.last))]
+        tail, head = Signal.like(queue.write_address, name="tail"), Signal.like(queue.read_address, name="head")
+        m.d.comb += [queue.write_address.eq(tail), queue.read_address.eq(head)]
         with m.If(beat.valid):
             m.d.sync += tail.eq(tail + 1)
 
         # The memory's own output and the port's register move as one, whenever the port is free.
         fetched = Signal()
-        m.d.comb += read.en.eq(frames.tready | ~frames.tvalid)
-        with m.If(read.en):
+        m.d.comb += queue.read_enable.eq(frames.tready | ~frames.tvalid)
+        with m.If(queue.read_enable):
             m.d.sync += [fetched.eq(head != tail), head.eq(head + (head != tail))]
-            m.d.sync += [frames.tvalid.eq(fetched), Cat(frames.tdata, frames.tlast).eq(Mux(fetched, read.data, 0))]
+            m.d.sync += [
+                frames.tvalid.eq(fetched),
+                Cat(frames.tdata, frames.tlast).eq(Mux(fetched, queue.read_data, 0)),
+            ]
 
         left = registered(m, frames.tvalid & frames.tready & frames.tlast, reset=True)
         m.d.comb += Cat(self.has_room, self.pending).eq(Cat(places(m, FRAMES, self.reserve, left)))

@@ -1,4 +1,4 @@
-"""Carry out the host's read or write of one count, tally, weight or threshold, or of the number of snapshots."""
+"""Carry out the host's read or write of one count, tally or weight, or pass it on to the part whose state it is."""
 
 from typing import Any
 
@@ -6,24 +6,35 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.spec import TALLY_BITS
 
 from .. import layouts
-from ..front_ends.image.thresholds import threshold_access
-from ..rules.margin.snapshots import COUNT_SHAPE
+from ..lib.pipeline import any_of
+from ..part import own_state_access, own_state_registers
 from ..tally import TALLY_REPLY, TallyAction, change_latency, tally_request
 from .register_file import state_access
 
 
 class StatePort(wiring.Component):
-    """An access is refused unless it is `allowed` as it starts, so that the bus never waits on a stream.
+    """An access is refused unless it is allowed as it starts, so that the bus never waits on a stream.
 
-    `busy` is high from the next cycle until its answer. `request`, `votes` and `write` are all zeros when they ask
-    for nothing. `wrote_tally` and `wrote_weight` pulse at those writes.
+    Ports
+    -----
+    state : In(state_access)
+    allowed : In
+    busy : Out
+        High from the cycle after an access starts until its answer. The tally and the weighted sum are then its own.
+    request, value : Out, reply : In
+        To and from the tally.
+    votes, write : Out, sums : In
+        To and from the weighted sum.
+    wrote_tally, wrote_weight : Out
+        Pulse at those writes.
+    parts : Out(own_state_access)
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         members = {
             "state": In(state_access(core)),
@@ -35,17 +46,14 @@ class StatePort(wiring.Component):
             "votes": Out(layouts.vote_row(core)),
             "sums": In(layouts.class_sum(core)),
             "write": Out(layouts.weight_write(core)),
+            "parts": Out(own_state_access(core)),
         }
-        if core.margin_rule:
-            members |= {"snapshots": In(COUNT_SHAPE), "write_snapshots": Out(1)}
-        if core.convolutional:
-            access = threshold_access(core)
-            members |= {"threshold": Out(access), "threshold_done": In(1), "threshold_value": In(access["value"].shape)}
         super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        core, state, request = self._core, self.state, self.request
+        core, state, parts, request = self._core, self.state, self.parts, self.request
+        is_count, is_weight = state.register.count, state.register.weight
         settling = Signal(range(change_latency(core) + 1))
 
         def answer(value: Any) -> None:
@@ -60,33 +68,28 @@ class StatePort(wiring.Component):
                 m.next = "ACCESS"
             with m.State("ACCESS"):
                 cursor_row, slot = layouts.row_of(core, state.perceptron), layouts.slot_mask(core, state.perceptron)
-                with m.If(state.weight & state.writes):
+                with m.If(is_weight & state.writes):
                     m.d.sync += [self.write.valid.eq(1), self.write.weight.eq(state.value)]
                     m.d.sync += [self.write.label.eq(state.label), self.write.perceptron.eq(state.perceptron)]
                     m.d.comb += self.wrote_weight.eq(1)
                     m.next = "WRITTEN"
-                with m.Elif(state.weight):
+                with m.Elif(is_weight):
                     m.d.sync += [self.votes.valid.eq(1), self.votes.last.eq(1)]
                     m.d.sync += [self.votes.row.eq(cursor_row), self.votes.fires.eq(slot)]
                     m.next = "READ_WEIGHT"
-                if core.margin_rule:
-                    with m.Elif(state.snapshots):
-                        m.d.comb += self.write_snapshots.eq(state.writes)
-                        answer(self.snapshots)
-                if core.convolutional:
-                    with m.Elif(state.threshold):
-                        m.d.comb += self.threshold.start.eq(1)
-                        m.next = "THRESHOLD"
+                with m.Elif(any_of(state.register[register.name.lower()] for register in own_state_registers(core))):
+                    m.d.comb += parts.start.eq(1)
+                    m.next = "ASK_PART"
                 with m.Else():
                     m.d.sync += request.action.eq(Mux(state.writes, TallyAction.WRITE, TallyAction.READ))
                     m.d.sync += [request.label.eq(state.label), request.row.eq(cursor_row)]
-                    m.d.sync += [request.slots.eq(Mux(state.count, 0, slot)), request.with_count.eq(state.count)]
+                    m.d.sync += [request.slots.eq(Mux(is_count, 0, slot)), request.with_count.eq(is_count)]
                     m.d.comb += self.wrote_tally.eq(state.writes)
                     m.next = "READ_TALLY"
                     with m.If(state.writes):
                         m.next = "WRITTEN"
             with m.State("READ_TALLY"), m.If(self.reply.valid):
-                answer(Mux(state.count, self.reply.count, self.reply.tally))
+                answer(Mux(is_count, self.reply.count, self.reply.tally))
             weight = Signal(layouts.weight_shape(core))
             with m.State("READ_WEIGHT"), m.If(self.sums.valid):
                 with m.If(self.sums.label == state.label):
@@ -99,14 +102,12 @@ class StatePort(wiring.Component):
                 m.d.sync += settling.eq(settling - 1)
                 with m.If(settling == 0):
                     answer(0)
-            if core.convolutional:
-                with m.State("THRESHOLD"), m.If(self.threshold_done):
-                    answer(self.threshold_value)
+            with m.State("ASK_PART"), m.If(parts.done):
+                answer(parts.reply)
 
         # Zero between accesses, which is what clearing the tallies writes.
         m.d.sync += self.value.eq(Mux(self.busy, state.value, 0))
         m.d.comb += self.busy.eq(~fsm.ongoing("IDLE"))
-        if core.convolutional:
-            m.d.comb += [self.threshold.writes.eq(state.writes), self.threshold.value.eq(state.value)]
-            m.d.comb += self.threshold.filter.eq(state.perceptron)
+        m.d.comb += [parts.register.eq(state.register), parts.writes.eq(state.writes), parts.value.eq(state.value)]
+        m.d.comb += parts.cursor.eq(state.perceptron)
         return m

@@ -2,23 +2,22 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Shape, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_ref import fixed, spec
 
-from .pipeline import registered
-from .ram import memory
+from .multiplier import WIDE_LATENCY, Multiplier, multiplied, wide_product
+from .pipeline import delayed, low_bits, registered
+from .ram import Ram, RamSpec
 
 NUMERATOR_BITS = spec.BETA_BITS
 # The largest denominator is the count of two classes together.
 DENOMINATOR_BITS = spec.TALLY_BITS + 1
 MAX_STEPS = NUMERATOR_BITS + DENOMINATOR_BITS + spec.MANTISSA_BITS - 1
-# The multipliers of iCE40 and ECP5 both take this many bits.
-LIMB_BITS = 16
 # The exp unit's table fills its words with varying bits that nothing reads: see `without_spare_bits`.
-TABLE_WORD_BITS = 16
+EXP_TABLE = RamSpec(16, len(fixed.EXP_TABLE), read_only=True)
 
 RATIO = data.StructLayout({"mantissa": spec.MANTISSA_BITS, "steps": range(MAX_STEPS + 1)})
 """The reference's `Ratio`, with steps = shift + NUMERATOR_BITS."""
@@ -33,9 +32,17 @@ def ratio_steps(largest: tuple[int, int], smallest: tuple[int, int]) -> range:
 class Ratio(wiring.Component):
     """Long division, a bit a cycle, until the quotient has 16 significant bits.
 
-    `start` takes `numerator`; `denominator` must stay steady until `done` pulses, at most `MAX_STEPS` + 2 cycles
-    later. `quotient` then holds until the next start. Dividing by zero gives a quotient that is fit only to
-    multiply zero, which is all that an empty class asks of it.
+    Dividing by zero gives a quotient that is fit only to multiply zero, which is all that an empty class asks of it.
+
+    Ports
+    -----
+    start, numerator : In
+    denominator : In
+        Must stay steady until `done`.
+    done : Out
+        Pulses at most `MAX_STEPS` + 2 cycles after `start`.
+    quotient : Out
+        Holds from then until the next start.
     """
 
     def __init__(self) -> None:
@@ -76,10 +83,14 @@ class Ratio(wiring.Component):
 class Scale(wiring.Component):
     """⌊value · factor · 2^extra_fraction_bits⌋, one a cycle, for factors whose steps lie in `steps`.
 
-    With `saturate`, an unsigned result stops at its largest value. Otherwise it must fit.
+    Ports
+    -----
+    value, factor : In
+    result : Out
+        `latency` cycles later. With `saturate`, an unsigned one stops at its largest value. Otherwise it must fit.
     """
 
-    latency = 6
+    latency = WIDE_LATENCY + 4
 
     def __init__(
         self, value: Any, result: Any, *, steps: range, extra_fraction_bits: int, saturate: bool = False
@@ -92,11 +103,11 @@ class Scale(wiring.Component):
         value, mantissa = registered(m, self.value), registered(m, self.factor.mantissa)
         distance = registered(m, (self.factor.steps - self._steps.start)[: max((len(self._steps) - 1).bit_length(), 2)])
 
-        product = multiply(m, value, mantissa)
+        product = wide_product(m, value, mantissa)
 
         # The shift that all factors share is free, and the rest takes two stages.
         shifted = product.shift_right(self._steps.start - NUMERATOR_BITS - self._extra_fraction_bits)
-        distance = registered(m, registered(m, distance))
+        distance = delayed(m, distance, WIDE_LATENCY)
         fine = len(distance) // 2
         shifted = registered(m, shifted >> distance[fine:].shift_left(fine))
         shifted = registered(m, shifted >> registered(m, distance[:fine]))
@@ -104,29 +115,21 @@ class Scale(wiring.Component):
         width = len(self.result)
         if self._saturate and len(shifted) > width:
             shifted = Mux(shifted[width:].any(), (1 << width) - 1, shifted[:width])
-        m.d.comb += self.result.eq(registered(m, _low_bits(shifted, width)))
+        m.d.comb += self.result.eq(registered(m, low_bits(shifted, width)))
         return m
 
 
-def multiply(m: Module, value: Value, short: Value) -> Value:
-    """`value` × an unsigned number of one limb, two cycles later, with a register after each multiplier."""
-    product: Any = 0
-    for low in range(0, len(value), LIMB_BITS):
-        limb = value[low : low + LIMB_BITS]
-        if value.shape().signed and low + LIMB_BITS >= len(value):
-            limb = limb.as_signed()
-        product += registered(m, limb * short).shift_left(low)
-    return registered(m, _low_bits(product, len(value) + len(short)))
-
-
-def _low_bits(value: Value, width: int) -> Value:
-    return value[:width].as_signed() if value.shape().signed else value[:width]
-
-
 class Exp(wiring.Component):
-    """`result` = 255 · exp(−`exponent` / 1024) to within 1, one a cycle. It never rises, and ends at zero."""
+    """The exp unit, which takes an exponent a cycle.
 
-    latency = 6
+    Ports
+    -----
+    exponent : In
+    result : Out
+        255 · exp(−exponent / 1024) to within 1, `latency` cycles later. It never rises, and ends at zero.
+    """
+
+    latency = Multiplier.latency + EXP_TABLE.latency + 3
 
     def __init__(self) -> None:
         super().__init__({"exponent": In(spec.EXPONENT_BITS), "result": Out(spec.WEIGHT_BITS)})
@@ -134,14 +137,13 @@ class Exp(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         entry_bits = spec.WEIGHT_BITS + fixed.TABLE_GUARD_BITS
-        words = [(entry | entry << entry_bits) % (1 << TABLE_WORD_BITS) for entry in fixed.EXP_TABLE]
-        m.submodules.table = table = memory(TABLE_WORD_BITS, len(words), words)
-        read = table.read_port()
+        words = [(entry | entry << entry_bits) % (1 << EXP_TABLE.width) for entry in fixed.EXP_TABLE]
+        m.submodules.table = table = Ram(EXP_TABLE, words)
 
-        power = registered(m, (registered(m, self.exponent) * fixed.LOG2_E)[fixed.POWER_SHIFT :], "power_of_two")
-        m.d.comb += read.addr.eq(power[: fixed.TABLE_INDEX_BITS])
-        whole = registered(m, registered(m, power[fixed.TABLE_INDEX_BITS :]))
-        shifted = registered(m, registered(m, read.data[:entry_bits]) >> whole)
+        power = multiplied(m, registered(m, self.exponent), Const(fixed.LOG2_E), "to_base_two")[fixed.POWER_SHIFT :]
+        m.d.comb += table.read_address.eq(power[: fixed.TABLE_INDEX_BITS])
+        whole = delayed(m, power[fixed.TABLE_INDEX_BITS :], table.latency)
+        shifted = registered(m, table.read_data[:entry_bits] >> whole)
         rounded = shifted[fixed.TABLE_GUARD_BITS :] + shifted[fixed.TABLE_GUARD_BITS - 1]
         m.d.comb += self.result.eq(registered(m, rounded[: spec.WEIGHT_BITS]))
         return m

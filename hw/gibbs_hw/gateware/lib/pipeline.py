@@ -1,9 +1,9 @@
 """Small helpers for pipelined logic. Signals without a name stay out of wave traces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 COPY_NAME = "local_copy"
 
@@ -52,6 +52,11 @@ def at_most(value: Value, limit: int) -> Value:
     return low if width >= len(value) else low & ~value[width:].any()
 
 
+def low_bits(value: Value, width: int) -> Value:
+    """The slice, signed if the value is."""
+    return value[:width].as_signed() if value.shape().signed else value[:width]
+
+
 def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
     """The sum of 2^k terms, k cycles later."""
     while len(terms) > 1:
@@ -77,12 +82,16 @@ def places(m: Module, count: int, claim: Value, release: Value) -> tuple[Value, 
     return registered(m, claimed != count, reset=True), claimed != 0
 
 
-def either(first: Any, *others: Any) -> Value:
-    """Join sources that are all zeros unless they are the one that is active."""
-    joined = Value.cast(first)
-    for other in others:
-        joined |= Value.cast(other)
-    return joined
+def any_of(bits: Iterable[Any]) -> Value:
+    return Cat(bits).any()
+
+
+def multiplexed(*turns: tuple[Any, Any], otherwise: Any) -> Value:
+    """The source of the first of these pairs, of a condition and a source, whose condition holds."""
+    chosen = Value.cast(otherwise)
+    for condition, source in reversed(turns):
+        chosen = Mux(condition, source, chosen)
+    return chosen
 
 
 def times(value: Value, factor: int) -> Any:

@@ -17,7 +17,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.rounding import ceil_div
 
 from .pipeline import copied, named, registered
 
@@ -89,10 +89,17 @@ def compressed(m: Module, columns: Columns, levels: int) -> Columns:
 
 
 class Popcount(wiring.Component):
-    """One word a cycle, `latency` cycles from `word` and `window` to the counts.
+    """Takes a word a cycle, in pairs of features. An odd width gets one more input and weight bit of zero.
 
-    Lane l's weights are `window[l:]`. With the features taken in pairs, `carries[l]` counts the carries above, and
-    `unequal` the pairs whose two input bits differ. An odd word width gets one more input and weight bit of zero.
+    Ports
+    -----
+    word : In
+    window : In
+        Lane l's weights are `window[l:]`.
+    carries : Out
+        Each lane's count of the carries above, `latency` cycles later.
+    unequal : Out
+        The pairs whose two input bits differ, in the same cycle.
     """
 
     def __init__(self, lanes: int, word_bits: int) -> None:

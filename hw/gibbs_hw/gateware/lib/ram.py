@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -11,7 +12,7 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.spec import ceil_div
+from gibbs_hw.rounding import ceil_div
 
 from .pipeline import delayed, index, registered
 
@@ -27,19 +28,6 @@ SHALLOW_DEPTH = 16
 WAKE_CYCLES = 512
 # The widths and depths of an iCE40's RAM block, the widest first.
 ICE40_BLOCKS = {16: 256, 8: 512, 4: 1024, 2: 2048}
-
-
-def ram_latency(depth: int) -> int:
-    return 2 if depth <= BANK_DEPTH else 3
-
-
-def bank_depths(depth: int) -> list[int]:
-    """Falling powers of two, and then the rest. So each bank starts at a multiple of its own size."""
-    depths = []
-    while depth > BANK_DEPTH:
-        depths.append(min(1 << (depth.bit_length() - 1), DEEPEST_BANK))
-        depth -= depths[-1]
-    return [*depths, depth] if depth else depths
 
 
 def ram_awake(m: Module) -> Value:
@@ -61,55 +49,102 @@ def without_spare_bits(width: int, depth: int) -> tuple[int, int]:
     return min(sizes, key=math.prod)
 
 
-def memory(shape: Any, depth: int, init: Any = (), *, prefer_block: bool = True) -> Memory:
-    """A memory whose user never needs a word in the cycle that it is written, so synthesis adds no bypass."""
-    attrs: dict[str, int | str] = {"no_rw_check": 1}
-    if depth > SHALLOW_DEPTH and prefer_block:
-        attrs["ram_style"] = "block"
-    return Memory(shape=shape, depth=len(index(depth)), init=init, attrs=attrs)
+@dataclass(frozen=True)
+class RamSpec:
+    """A memory's size and kind. `Ram` builds it, and the timing and the estimates read it."""
+
+    shape: Any
+    depth: int
+    parts: int = 1
+    """Equal parts of a word, which can be written on their own."""
+    holds_model: bool = False
+    """Whether a built-in model is its initial content."""
+    read_only: bool = False
+    output_register: bool = True
+    """Without it the memory is one bank, which can be told to hold its output."""
+    prefer_block: bool = True
+
+    @property
+    def width(self) -> int:
+        return Shape.cast(self.shape).width
+
+    @property
+    def latency(self) -> int:
+        """Cycles from an address to its word."""
+        return 1 if not self.output_register else 2 if self.depth <= BANK_DEPTH else 3
+
+    @property
+    def bank_depths(self) -> list[int]:
+        """Falling powers of two, and then the rest. So each bank starts at a multiple of its own size."""
+        depths, depth = [], self.depth
+        while depth > BANK_DEPTH and self.output_register:
+            depths.append(min(1 << (depth.bit_length() - 1), DEEPEST_BANK))
+            depth -= depths[-1]
+        return [*depths, depth] if depth else depths
+
+    def banks(self, *, filled: bool) -> list[tuple[int, int]]:
+        """The width and depth that each bank is built with, which grow if it starts `filled`."""
+        sizes = [without_spare_bits(self.width, d) if filled else (self.width, d) for d in self.bank_depths]
+        return [(width, len(index(depth))) for width, depth in sizes]
+
+    def wants_block(self, depth: int) -> bool:
+        """Whether a bank of this depth should be block RAM, even where LUTs can hold it."""
+        return depth > SHALLOW_DEPTH and self.prefer_block
 
 
 class Ram(wiring.Component):
-    """One write port and one read port. `write_enable` has a bit for each of the word's equal `parts`.
+    """Every memory of the design. The content starts as `init`, which needs words of one part, and outlasts a reset.
 
-    A read takes `latency` cycles. Reading a word in the cycle that it is written gives an undefined result.
-    The content starts as `init`, which needs words of one part, and reset leaves it as it is.
+    Reading a word in the cycle that it is written gives an undefined result, so synthesis adds no bypass.
+
+    Ports
+    -----
+    write_enable : In
+        A bit for each part of the word. A read-only memory has none of the three write ports.
+    write_address, write_data : In
+    read_address : In
+    read_enable : In
+        Only without an output register. While it is low, `read_data` holds.
+    read_data : Out
+        The word, `latency` cycles after its address.
     """
 
-    def __init__(self, shape: Any, depth: int, *, parts: int = 1, init: Sequence[int] = ()) -> None:
-        self._init = init
-        self._width, self._depth, self._parts = Shape.cast(shape).width, depth, parts
-        self.latency = ram_latency(depth)
-        super().__init__(
-            {
-                "write_enable": In(parts),
-                "write_address": In(index(depth)),
-                "write_data": In(shape),
-                "read_address": In(index(depth)),
-                "read_data": Out(shape),
-            }
-        )
+    def __init__(self, spec: RamSpec, init: Sequence[int] = ()) -> None:
+        self._spec, self._init, self.latency = spec, init, spec.latency
+        members = {"read_address": In(index(spec.depth)), "read_data": Out(spec.shape)}
+        if not spec.read_only:
+            members |= {"write_enable": In(spec.parts), "write_address": In(index(spec.depth))}
+            members["write_data"] = In(spec.shape)
+        if not spec.output_register:
+            members["read_enable"] = In(1, init=1)
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        depths, start, words = bank_depths(self._depth), 0, []
-        for number, depth in enumerate(depths):
-            width, held = without_spare_bits(self._width, depth) if self._init else (self._width, depth)
-            bank = m.submodules[f"bank{number}"] = memory(width, held, self._init[start : start + depth])
-            write, read = bank.write_port(granularity=width // self._parts), bank.read_port()
-            enable, word = self.write_enable, read.data[: self._width]
-            if len(depths) > 1:
-                low_bits = (max(depth, BANK_DEPTH) - 1).bit_length()
-                enable = Mux(self.write_address[low_bits:] == start >> low_bits, enable, 0)
-                word = Mux(registered(m, self.read_address[low_bits:] == start >> low_bits), word, 0)
-            start += depth
-            m.d.comb += [
-                write.en.eq(enable),
-                write.addr.eq(self.write_address),
+        spec, start, words = self._spec, 0, []
+        banks = spec.banks(filled=bool(self._init))
+        for number, (depth, (width, held)) in enumerate(zip(spec.bank_depths, banks, strict=True)):
+            attrs = {"no_rw_check": 1, **({"ram_style": "block"} if spec.wants_block(held) else {})}
+            bank = Memory(shape=width, depth=held, init=self._init[start : start + depth], attrs=attrs)
+            m.submodules[f"bank{number}"] = bank
+            low_bits = (max(depth, BANK_DEPTH) - 1).bit_length()
+            if not spec.read_only:
+                write, enable = bank.write_port(granularity=width // spec.parts), self.write_enable
+                if len(banks) > 1:
+                    enable = Mux(self.write_address[low_bits:] == start >> low_bits, enable, 0)
                 # Copies fill the wider word, because synthesis would drop constant bits.
-                write.data.eq(Value.cast(self.write_data).replicate(ceil_div(width, self._width))),
-                read.addr.eq(self.read_address),
-            ]
-            words.append(registered(m, word))
-        m.d.comb += self.read_data.eq(delayed(m, reduce(or_, words), self.latency - 2))
+                copies = Value.cast(self.write_data).replicate(ceil_div(width, spec.width))
+                m.d.comb += [write.en.eq(enable), write.addr.eq(self.write_address), write.data.eq(copies)]
+            read = bank.read_port()
+            m.d.comb += read.addr.eq(self.read_address)
+            word = read.data[: spec.width]
+            if len(banks) > 1:
+                word = Mux(registered(m, self.read_address[low_bits:] == start >> low_bits), word, 0)
+            if spec.output_register:
+                word = registered(m, word)
+            else:
+                m.d.comb += read.en.eq(self.read_enable)
+            words.append(word)
+            start += depth
+        m.d.comb += self.read_data.eq(delayed(m, reduce(or_, words), max(self.latency - 2, 0)))
         return m

@@ -7,35 +7,49 @@ from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from .. import layouts
 from .pipeline import delayed, index, named, places, step
-from .ram import Ram, ram_latency
+from .ram import Ram, RamSpec
 
 
-def vote_queue_depth(core: CoreSpec, samples: int) -> int:
-    return samples << Shape.cast(index(core.max_rows)).width
+def queue_memory(core: CoreSizes, samples: int) -> RamSpec:
+    return RamSpec(core.votes_per_cycle, samples << Shape.cast(index(core.max_rows)).width)
 
 
-def queue_latency(core: CoreSpec, samples: int) -> int:
+def queue_latency(core: CoreSizes, samples: int) -> int:
     """From a sample's last row in to its first row out, if `play` comes at once."""
-    return 3 + ram_latency(vote_queue_depth(core, samples))
+    return 3 + queue_memory(core, samples).latency
 
 
 class VoteQueue(wiring.Component):
-    """Holds a power of two of `samples`. Their rows of `votes` come in any order, and `last` ends each.
+    """Holds a power of two of `samples`.
 
-    `reserve` claims a place, and shows in `has_room` two cycles later. `busy` is high while any is claimed.
-
-    With `has_sample`, `label` is the oldest one's. `play` reads it a row a cycle: `playing` is high meanwhile, with
-    `ending` in the last cycle, in which `play` may come again. The rows reach `played` `read_latency` cycles later,
-    which is all zeros otherwise. `drop` frees its place.
+    Ports
+    -----
+    in_use : In
+    reserve : In
+        Claims a place, and shows in `has_room` two cycles later.
+    has_room, busy : Out
+        `busy` is high while any place is claimed.
+    votes : In
+        A sample's rows come in any order, and `last` ends it.
+    has_sample, label : Out
+        Of the oldest whole sample.
+    play : In
+        Reads that sample, a row a cycle.
+    playing, ending : Out
+        High meanwhile, and in the last cycle, in which `play` may come again.
+    played : Out
+        The rows, `read_latency` cycles later, and all zeros otherwise.
+    drop : In
+        Frees the oldest sample's place.
     """
 
-    def __init__(self, core: CoreSpec, samples: int) -> None:
+    def __init__(self, core: CoreSizes, samples: int) -> None:
         self._core, self._samples = core, samples
-        self.read_latency = ram_latency(vote_queue_depth(core, samples))
+        self.read_latency = queue_memory(core, samples).latency
         super().__init__(
             {
                 "in_use": In(layouts.in_use(core)),
@@ -50,7 +64,7 @@ class VoteQueue(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, votes = self._core, self.votes
-        m.submodules.rows = rows = Ram(core.votes_per_cycle, vote_queue_depth(core, self._samples))
+        m.submodules.rows = rows = Ram(queue_memory(core, self._samples))
         m.submodules.labels = labels = SyncFIFOBuffered(width=len(self.label), depth=self._samples + 1)
         tail, head = (Signal(range(self._samples), name=name) for name in ("tail", "head"))
         m.d.sync += [tail.eq(tail + labels.w_en), head.eq(head + self.drop)]

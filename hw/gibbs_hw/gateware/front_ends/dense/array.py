@@ -9,45 +9,52 @@ from amaranth.lib.wiring import In, Out
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import copied, delayed, registered
 from gibbs_hw.gateware.lib.popcount import Popcount, popcount_latency
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
+
+from .layouts import lane_sum_shape, window_bits, word_marks
 
 # The lanes that share a copy of the marks. Those come before a carry chain, so their wires must be short.
 _STEERED_LANES = 4
 
 
-def lane_row(core: CoreSpec) -> data.StructLayout:
+def lane_row(core: CoreSizes) -> data.StructLayout:
     """`Popcount`'s two counts for one row of lanes, summed over words, with plane b weighted by 2^b."""
     return data.StructLayout(
         {
             "starts_group": 1,
             "first_group": 1,
             "label": layouts.class_shape(core),
-            "unequal": layouts.lane_sum_shape(core).width + 1,
-            "carries": data.ArrayLayout(layouts.lane_sum_shape(core), core.votes_per_cycle),
+            "unequal": lane_sum_shape(core).width + 1,
+            "carries": data.ArrayLayout(lane_sum_shape(core), core.votes_per_cycle),
         }
     )
 
 
-def array_latency(core: CoreSpec) -> int:
+def array_latency(core: CoreSizes) -> int:
     return popcount_latency(core.lanes, core.word_bits) + 2
 
 
 class Array(wiring.Component):
-    """Takes a word a cycle, with its `marks`. A group's words must come without a gap.
+    """Takes a word a cycle, with no gap within a group. Groups must end at least `rows_per_group` cycles apart.
 
-    `latency` cycles after a group's last word, its sums leave on `sums`, a row a cycle, while the next group is
-    under way. Groups must end at least `rows_per_group` cycles apart. `lanes` shows the running sums, for traces.
+    Ports
+    -----
+    word, window, marks : In
+    lanes : Out
+        The running sums, for traces.
+    sums : Out
+        A group's, a row a cycle from `latency` cycles after its last word, while the next group is under way.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         self.latency = array_latency(core)
         super().__init__(
             {
                 "word": In(core.word_bits),
-                "window": In(core.window_bits),
-                "marks": In(layouts.word_marks(core)),
-                "lanes": Out(data.ArrayLayout(layouts.lane_sum_shape(core), core.lanes)),
+                "window": In(window_bits(core)),
+                "marks": In(word_marks(core)),
+                "lanes": Out(data.ArrayLayout(lane_sum_shape(core), core.lanes)),
                 "sums": Out(lane_row(core)),
             }
         )
@@ -71,7 +78,7 @@ class Array(wiring.Component):
             m.d.sync += total.eq(kept[: shape.width] + count)
             return total
 
-        shape = layouts.lane_sum_shape(core)
+        shape = lane_sum_shape(core)
         lanes = [accumulated(count, shape, lane) for lane, count in enumerate(popcount.carries)]
         unequal = accumulated(popcount.unequal, sums.unequal.shape(), core.lanes)
 

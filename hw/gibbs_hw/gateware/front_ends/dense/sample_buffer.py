@@ -7,47 +7,68 @@ from amaranth import Cat, Module, Mux, Shape, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.beats import BEAT_BITS
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.host.buses import AXI_STREAM
 from gibbs_hw.gateware.layouts import Operation
 from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step
-from gibbs_hw.gateware.lib.ram import Ram, ram_latency
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from gibbs_hw.registers import Error
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from ..intake import BEAT_INDEX_BITS, SLOTS, check_header, keep_slots, sample_tag
-from .strings import plane_beats
+from .layouts import fetch_place, max_words, plane_beats
+from .strings import s_memory
 
 
-def buffer_depth(core: CoreSpec) -> int:
-    return SLOTS << (Shape.cast(index(core.max_words)).width + Shape.cast(index(core.max_planes)).width)
+def sample_memory(core: CoreSizes) -> RamSpec:
+    place_bits = Shape.cast(index(max_words(core))).width + Shape.cast(index(core.max_planes)).width
+    return RamSpec(core.word_bits, SLOTS << place_bits)
+
+
+def write_lag(core: CoreSizes) -> int:
+    """From the decision to store a word until it is written. A word that is not whole beats needs a shifter."""
+    return s_memory(core).latency + bool(core.word_bits % BEAT_BITS)
 
 
 class SampleBuffer(wiring.Component):
     """Takes a frame into one slot while the array reads the other.
 
-    `sample` offers the oldest whole sample. `word` is its word at `fetch`, XORed with s, `latency` cycles later.
-    Taking `sample` frees the slot. A bad frame is never offered, and pulses a bit of `errors`.
+    A frame takes a cycle for each beat and each word, and one more.
 
-    A frame takes a cycle for each beat and each word, and one more. While `hold` is high no frame begins.
-    `probe` makes a sample of all zeros or all ones instead, and needs `hold`.
+    Ports
+    -----
+    frames : In(AXI_STREAM)
+    hold : In
+        While it is high no frame begins.
+    probe : In(stream)
+        Makes a sample of all zeros or all ones instead. It needs `hold`.
+    in_use, last_word : In
+    beat : Out, s : In
+        To and from the table of s.
+    sample : Out(stream)
+        The oldest whole sample. Taking it frees its slot.
+    fetch : In, word : Out
+        Its word at that place, XORed with s, `latency` cycles later.
+    errors : Out
+        Pulses a bit for a bad frame, which is never offered.
+    idle : Out
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
-        self.latency = ram_latency(buffer_depth(core))
+        self.latency = sample_memory(core).latency
         super().__init__(
             {
                 "frames": In(AXI_STREAM),
                 "hold": In(1),
                 "probe": In(stream.Signature(Operation)),
                 "in_use": In(layouts.in_use(core)),
-                "last_word": In(index(core.max_words)),
+                "last_word": In(index(max_words(core))),
                 "beat": Out(index(plane_beats(core))),
                 "s": In(BEAT_BITS),
                 "sample": Out(stream.Signature(sample_tag(core))),
-                "fetch": In(layouts.fetch(core)),
+                "fetch": In(fetch_place(core)),
                 "word": Out(core.word_bits),
                 "errors": Out(len(Error)),
                 "idle": Out(1),
@@ -57,12 +78,12 @@ class SampleBuffer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, frames, beat = self._core, self.frames, self.beat
-        m.submodules.words = words = Ram(core.word_bits, buffer_depth(core))
+        m.submodules.words = words = Ram(sample_memory(core))
 
         header = Signal(BEAT_BITS, reset_less=True)
         tag = Signal(sample_tag(core))
         probing, plane_received = Signal(), Signal()
-        word, plane = Signal.like(self.fetch.word), Signal.like(self.fetch.plane)
+        word, plane = Signal.like(self.fetch.word, name="word_number"), Signal.like(self.fetch.plane, name="plane")
         slots_taken = Signal(range(SLOTS + 1))
         # The bits received and not yet stored, less one word.
         surplus = Signal(range(-core.word_bits, BEAT_BITS))
@@ -127,7 +148,7 @@ class SampleBuffer(wiring.Component):
         received = registered(m, Mux(probing, Mux(ones, -1, 0), frames.tdata)[:BEAT_BITS])
         masked = Mux(registered(m, last_beat), received & last_beat_mask, received)
         masked = Mux(registered(m, plane_received), 0, masked)
-        lag = ram_latency(plane_beats(core))
+        lag = s_memory(core).latency
         signed_beat = delayed(m, masked, lag - 1) ^ self.s
 
         # A word can start only at multiples of `grain`, so a width that is a multiple of 32 needs no shifter.
@@ -136,16 +157,15 @@ class SampleBuffer(wiring.Component):
         recent = Signal(core.word_bits + BEAT_BITS - grain, reset_less=True)
         with m.If(delayed(m, shift_in, lag)):
             m.d.sync += recent.eq(Cat(recent, signed_beat)[BEAT_BITS:])
-        aligned, write_lag = recent, lag
+        aligned, to_write = recent, write_lag(core)
         if grain < BEAT_BITS:
             grains_below = delayed(m, ~surplus[grain_bits:BEAT_INDEX_BITS], lag)
             aligned = registered(m, recent.bit_select(grains_below.shift_left(grain_bits), core.word_bits))
-            write_lag += 1
 
-        write_slot, read_slot = keep_slots(m, self.sample, slots_taken, tag, commit, write_lag)
+        write_slot, read_slot = keep_slots(m, self.sample, slots_taken, tag, commit, to_write)
         m.d.comb += [
-            words.write_enable.eq(delayed(m, store, write_lag)),
-            words.write_address.eq(delayed(m, Cat(word, plane, write_slot), write_lag)),
+            words.write_enable.eq(delayed(m, store, to_write)),
+            words.write_address.eq(delayed(m, Cat(word, plane, write_slot), to_write)),
             words.write_data.eq(aligned),
             words.read_address.eq(Cat(self.fetch.word, self.fetch.plane, read_slot)),
             self.word.eq(words.read_data),

@@ -3,25 +3,31 @@
 from amaranth import Module, Signal, Value
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import index, named, step, timer
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from ..starter import Starter
+from .layouts import fetch_place, max_words, word_marks
 
 
 class Sequencer(Starter):
-    """Issues a `fetch` a cycle: each word of each plane, the highest plane first, for each group of perceptrons.
+    """Has the ports of `Starter`, and these.
 
     Groups start at least `rows_per_group` cycles apart, which is how long their votes take to leave the array.
+
+    Ports
+    -----
+    last_word, last_group : In
+    fetch, marks : Out
+        One a cycle: each word of each plane, the highest plane first, for each group of perceptrons.
     """
 
-    def __init__(self, core: CoreSpec, *, min_period: int, drain_cycles: int) -> None:
+    def __init__(self, core: CoreSizes, *, min_period: int, drain_cycles: int) -> None:
         members = {
-            "last_word": In(index(core.max_words)),
+            "last_word": In(index(max_words(core))),
             "last_group": In(index(core.max_groups)),
-            "fetch": Out(layouts.fetch(core)),
-            "marks": Out(layouts.word_marks(core)),
+            "fetch": Out(fetch_place(core)),
+            "marks": Out(word_marks(core)),
         }
         super().__init__(core, members, min_period=min_period, drain_cycles=drain_cycles)
 

@@ -3,76 +3,71 @@
 from typing import Any
 
 from amaranth import Cat, Module, Shape, Signal
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.beats import BEAT_BITS
 from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.generator import Xoshiro128Plus
 from gibbs_hw.gateware.lib.pipeline import index, registered
-from gibbs_hw.gateware.lib.ram import Ram, ram_latency
-from gibbs_hw.spec import CoreSpec, ceil_div
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.spec import SEED_BITS
-from gibbs_ref.strings import GENERATOR_BITS, ROTATION, SHIFT, STATE_FILL, WARM_UP_STEPS
+from gibbs_ref.strings import WARM_UP_STEPS
 
-STRING_BITS = data.StructLayout({"tie": 1, "t": 1, "s": 1, "r": 1})
-
-
-class Xoshiro128Plus(wiring.Component):
-    """One output a cycle, of which the strings use the top four bits. Output 0 comes 2 cycles after `load`."""
-
-    latency = 2
-
-    def __init__(self) -> None:
-        super().__init__({"load": In(1), "seed": In(SEED_BITS), "bits": Out(STRING_BITS)})
-
-    def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        a, b, c, d = state = [Signal(GENERATOR_BITS, name=name, reset_less=True) for name in "abcd"]
-        with m.If(self.load):
-            m.d.sync += [word.eq(start) for word, start in zip(state, (self.seed, *STATE_FILL), strict=True)]
-        with m.Else():
-            m.d.sync += [a.eq(a ^ b ^ d), b.eq(a ^ b ^ c), c.eq(a ^ c ^ b.shift_left(SHIFT))]
-            m.d.sync += d.eq((b ^ d).rotate_left(ROTATION))
-        m.d.sync += self.bits.eq((a + d)[GENERATOR_BITS - STRING_BITS.size : GENERATOR_BITS])
-        return m
+from .layouts import fetch_place, max_words, plane_beats, sign_row, window_bits
 
 
-def window_depth(core: CoreSpec) -> int:
-    return core.max_groups << Shape.cast(index(core.max_words)).width
+def window_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(window_bits(core), core.max_groups << Shape.cast(index(max_words(core))).width)
 
 
-def plane_beats(core: CoreSpec) -> int:
-    return ceil_div(core.max_features, BEAT_BITS)
+def s_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(BEAT_BITS, plane_beats(core))
+
+
+def sign_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(sign_row(core), core.max_rows)
 
 
 class Strings(wiring.Component):
-    """`start` fills three tables from `seed`, and `done` pulses when they are ready.
+    """Three tables, filled from the seed.
 
-    - `window`, at `fetch`: the bits of r that a group's lanes need for one word. Lane l uses bits l and up.
-    - `s`, at `beat`: the bits of s for one beat of a plane.
-    - `signs`, at `row`: the bits of t and tie for one row of perceptrons.
+    The first run of the generator gives s, t and tie. One more run for each word of a plane gives its windows, so any
+    lanes × word width needs only a shift register.
 
-    The first run of the generator gives s, t and tie. One more run for each word of a plane gives its windows,
-    so any lanes × word width needs only a shift register. `last_word` and `last_group` fall out of the counting.
+    Ports
+    -----
+    start, seed, in_use : In
+    done : Out
+        Pulses when the tables are ready.
+    last_word, last_group : Out
+        They fall out of the counting.
+    fetch : In, window : Out
+        The bits of r that a group's lanes need for one word. Lane l uses bits l and up.
+    beat : In, s : Out
+        The bits of s for one beat of a plane.
+    row : In, signs : Out
+        The bits of t and tie for one row of perceptrons.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
-        self.window_latency = ram_latency(window_depth(core))
+        self.window_latency = window_memory(core).latency
         super().__init__(
             {
                 "start": In(1),
                 "seed": In(SEED_BITS),
                 "in_use": In(layouts.in_use(core)),
                 "done": Out(1),
-                "last_word": Out(index(core.max_words)),
+                "last_word": Out(index(max_words(core))),
                 "last_group": Out(index(core.max_groups)),
-                "fetch": In(layouts.fetch(core)),
-                "window": Out(core.window_bits),
+                "fetch": In(fetch_place(core)),
+                "window": Out(window_bits(core)),
                 "beat": In(index(plane_beats(core))),
                 "s": Out(BEAT_BITS),
                 "row": In(index(core.max_rows)),
-                "signs": Out(layouts.sign_row(core)),
+                "signs": Out(sign_row(core)),
             }
         )
 
@@ -80,9 +75,9 @@ class Strings(wiring.Component):
         m = Module()
         core = self._core
         m.submodules.generator = generator = Xoshiro128Plus()
-        m.submodules.windows = windows = Ram(core.window_bits, window_depth(core))
-        m.submodules.s_table = s_table = Ram(BEAT_BITS, plane_beats(core))
-        m.submodules.sign_table = sign_table = Ram(layouts.sign_row(core), core.max_rows)
+        m.submodules.windows = windows = Ram(window_memory(core))
+        m.submodules.s_table = s_table = Ram(s_memory(core))
+        m.submodules.sign_table = sign_table = Ram(sign_memory(core))
 
         def newest(bit: Signal, width: int) -> Signal:
             """The string's last `width` bits, the oldest lowest."""
@@ -93,7 +88,7 @@ class Strings(wiring.Component):
         word, group = self.last_word, self.last_group
         m.d.comb += [
             generator.seed.eq(self.seed),
-            windows.write_data.eq(newest(generator.bits.r, core.window_bits)),
+            windows.write_data.eq(newest(generator.bits.r, window_bits(core))),
             windows.write_address.eq(Cat(word, group)),
             windows.read_address.eq(Cat(self.fetch.word, self.fetch.group)),
             self.window.eq(windows.read_data),
@@ -108,14 +103,14 @@ class Strings(wiring.Component):
 
         # Counted from the cycle after a load, string bit k is the newest in its shift register at `lead + k`.
         lead = WARM_UP_STEPS + generator.latency
-        wait = Signal(range(lead + core.max_words * core.word_bits + core.lanes + 1))
+        wait = Signal(range(lead + max_words(core) * core.word_bits + core.lanes + 1))
         waited = wait == 0
         m.d.sync += wait.eq(wait - 1)
 
         narrow_tables = [(s_table, BEAT_BITS, plane_beats(core)), (sign_table, core.votes_per_cycle, core.max_rows)]
         positions = max(width * depth for _, width, depth in narrow_tables)
         position = Signal(index(positions))
-        features_done = Signal(range(core.max_words * core.word_bits + 1))
+        features_done = Signal(range(max_words(core) * core.word_bits + 1))
         perceptrons_done = Signal(range(core.max_groups * core.lanes + 1))
         more_words = registered(m, features_done + core.word_bits <= self.in_use.last_feature)
 
@@ -138,7 +133,7 @@ class Strings(wiring.Component):
                     m.next = "RESTART"
             with m.State("RESTART"):
                 m.d.comb += generator.load.eq(1)
-                m.d.sync += wait.eq(features_done + (lead + core.window_bits - 1))
+                m.d.sync += wait.eq(features_done + (lead + window_bits(core) - 1))
                 m.d.sync += [group.eq(0), perceptrons_done.eq(core.lanes)]
                 m.next = "WINDOWS"
             with m.State("WINDOWS"), m.If(waited):

@@ -9,18 +9,23 @@ from amaranth.lib.wiring import In, Out
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.layouts import Operation
 from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered
-from gibbs_hw.gateware.lib.ram import Ram, ram_latency
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
+from gibbs_hw.sizes import CoreSizes
 
 from .array import lane_row
+from .layouts import dot_shape, sign_row
 
 
-def votes_latency(core: CoreSpec) -> int:
-    return ram_latency(core.max_rows) + 3
+def offset_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(data.ArrayLayout(dot_shape(core), core.votes_per_cycle), core.max_rows)
+
+
+def votes_latency(core: CoreSizes) -> int:
+    return offset_memory(core).latency + 3
 
 
 class Votes(wiring.Component):
-    """A row of `votes` a cycle, `latency` cycles after its `sums`. Perceptrons not in use never fire.
+    """Perceptrons not in use never fire.
 
     R = 2 · carries − unequal is a perceptron's matches, but for a constant that depends on its weights and on the
     padding. The dot product is matches less mismatches, and a sample's mismatches are its complement's matches. So
@@ -28,10 +33,19 @@ class Votes(wiring.Component):
         dot = 2 · R − offset, where offset = R(all zeros) + R(all ones).
 
     The two probe samples measure each perceptron's offset when the core is configured, and give no votes.
-    `dots` shows a row's dot products, before the sign t, in the cycle before its votes.
+
+    Ports
+    -----
+    sums, operation, in_use : In
+    row : Out, signs : In
+        To and from the table of t and tie.
+    dots : Out
+        For traces: a row's dot products, before the sign t, in the cycle before its votes.
+    votes : Out
+        A row a cycle, `latency` cycles after its sums.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         self.latency = votes_latency(core)
         super().__init__(
@@ -40,8 +54,8 @@ class Votes(wiring.Component):
                 "operation": In(Operation),
                 "in_use": In(layouts.in_use(core)),
                 "row": Out(index(core.max_rows)),
-                "signs": In(layouts.sign_row(core)),
-                "dots": Out(data.ArrayLayout(layouts.dot_shape(core), core.votes_per_cycle)),
+                "signs": In(sign_row(core)),
+                "dots": Out(data.ArrayLayout(dot_shape(core), core.votes_per_cycle)),
                 "votes": Out(layouts.vote_row(core)),
             }
         )
@@ -49,8 +63,7 @@ class Votes(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, sums = self._core, self.sums
-        dot_shape = layouts.dot_shape(core)
-        m.submodules.offsets = offsets = Ram(data.ArrayLayout(dot_shape, core.votes_per_cycle), core.max_rows)
+        m.submodules.offsets = offsets = Ram(offset_memory(core))
 
         place = Signal(layouts.vote_row(core))
         rows_left = Signal(index(core.rows_per_group))
@@ -68,7 +81,7 @@ class Votes(wiring.Component):
         m.d.comb += [self.row.eq(place.row), offsets.read_address.eq(place.row)]
 
         def wrapped(value: Any) -> Any:
-            return value[: dot_shape.width].as_signed()
+            return value[: dot_shape(core).width].as_signed()
 
         relative = [delayed(m, wrapped(c.shift_left(1) - sums.unequal), offsets.latency + 1) for c in sums.carries]
         dots = [

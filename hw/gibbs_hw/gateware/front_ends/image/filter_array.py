@@ -14,7 +14,6 @@ from amaranth import Cat, Const, Module, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import copied, delayed, named, registered
 from gibbs_hw.gateware.lib.popcount import (
     BANK_LANES,
@@ -25,7 +24,10 @@ from gibbs_hw.gateware.lib.popcount import (
     majority,
     pair_carries,
 )
-from gibbs_hw.spec import CoreSpec, ceil_div
+from gibbs_hw.rounding import ceil_div
+from gibbs_hw.sizes import CoreSizes
+
+from .layouts import cell_marks
 
 EQUAL_PAIRS_LATENCY = 3
 _COUNTED_AT_ONCE = 7
@@ -33,11 +35,11 @@ _COUNTED_AT_ONCE = 7
 _LOADED_TOGETHER = 16
 
 
-def pixel_pairs(core: CoreSpec) -> int:
+def pixel_pairs(core: CoreSizes) -> int:
     return ceil_div(core.word_bits, 2)
 
 
-def lane_filter(core: CoreSpec) -> data.StructLayout:
+def lane_filter(core: CoreSizes) -> data.StructLayout:
     """The filter fires at a total of `high` or more, and its opposite below `low`."""
     total = range(core.word_bits + pixel_pairs(core) + 2)
     return data.StructLayout({"pattern": core.word_bits, "high": total, "low": total})
@@ -52,14 +54,14 @@ def equal_pairs(m: Module, word: Value, filler: int) -> Value:
     return registered(m, Value.cast(sum(counts))[: len(equal).bit_length()])
 
 
-def filter_tree(core: CoreSpec) -> tuple[int, int]:
+def filter_tree(core: CoreSizes) -> tuple[int, int]:
     """The levels and the full adders of one lane's tree."""
     heights = [1] * pixel_pairs(core).bit_length() + [0]
     heights[1] += pixel_pairs(core)
     return compression(heights)
 
 
-def filter_array_latency(core: CoreSpec) -> int:
+def filter_array_latency(core: CoreSizes) -> int:
     """From a cell's last patch to its first row of fires."""
     return EQUAL_PAIRS_LATENCY + 1 + ceil_div(filter_tree(core)[0], LEVELS_PER_STAGE) + 4
 
@@ -84,17 +86,23 @@ def _reaches(m: Module, total: list[Value], bound: list[Value]) -> Value:
 
 
 class FilterArray(wiring.Component):
-    """Takes a `patch` a cycle, with its `marks`, and ORs each filter's fires over the cell.
+    """Takes a patch a cycle, and ORs each filter's fires over the cell.
 
-    `latency` cycles after a cell's last patch, `cell` repeats its marks and `fires` gives the first of
-    `rows_per_group` rows, one a cycle. So cells must end that many cycles apart.
-
-    `load` moves each lane's filter to the lane below, and puts `entry` in the top one, `load_latency` cycles later.
+    Ports
+    -----
+    load, entry : In
+        Moves each lane's filter to the lane below, and puts `entry` in the top one, `load_latency` cycles later.
+    patch, marks : In
+        Cells must end at least `rows_per_group` cycles apart.
+    cell : Out
+        The marks again, `latency` cycles later.
+    fires : Out
+        From the cycle in which `cell` ends one, its `rows_per_group` rows, one a cycle.
     """
 
     load_latency = 3
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         self.latency = filter_array_latency(core)
         super().__init__(
@@ -102,8 +110,8 @@ class FilterArray(wiring.Component):
                 "load": In(1),
                 "entry": In(lane_filter(core)),
                 "patch": In(core.word_bits),
-                "marks": In(layouts.cell_marks(core)),
-                "cell": Out(layouts.cell_marks(core)),
+                "marks": In(cell_marks(core)),
+                "cell": Out(cell_marks(core)),
                 "fires": Out(core.votes_per_cycle),
             }
         )

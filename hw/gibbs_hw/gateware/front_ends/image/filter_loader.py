@@ -7,30 +7,45 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.multiplier import multiplied
 from gibbs_hw.gateware.lib.pipeline import delayed, index, registered, times
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 
 from .filter_array import EQUAL_PAIRS_LATENCY, FilterArray, equal_pairs, filter_array_latency, lane_filter
-from .patterns import max_pairs, pair_latency
+from .layouts import max_pairs
+from .patterns import pattern_memory
 from .thresholds import THRESHOLD_PAIR
 
 
-def _to_entry(core: CoreSpec) -> int:
-    return pair_latency(core) + EQUAL_PAIRS_LATENCY + 1
+def _to_entry(core: CoreSizes) -> int:
+    return pattern_memory(core).latency + EQUAL_PAIRS_LATENCY + 1
 
 
-def load_cycles(core: CoreSpec) -> int:
+def load_cycles(core: CoreSizes) -> int:
     """From `wants_group` to `has_group`, when the array holds another group."""
     return 1 + filter_array_latency(core) + core.lanes + _to_entry(core) + FilterArray.load_latency
 
 
 class FilterLoader(wiring.Component):
-    """`has_group` says that the array holds `group`. If it does not, `wants_group` loads it, a lane a cycle.
+    """A group stays in the array until another is wanted.
 
-    The group stays in the array until another is wanted, or until `forget` says that the tables may have changed.
+    Ports
+    -----
+    in_use : In
+    forget : In
+        The tables may have changed, so no group is held.
+    group : In
+    has_group : Out
+        The array holds it.
+    wants_group : In
+        If it does not, loads it, a lane a cycle.
+    pair : Out, pattern, thresholds : In
+        To and from the two tables.
+    load, entry : Out
+        To the array.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -85,7 +100,7 @@ class FilterLoader(wiring.Component):
             m.d.sync += holds_any.eq(0)
 
         # No threshold above the patch's pixels differs from that one: neither is ever passed.
-        pixels = registered(m, (patch * patch)[: core.word_bits.bit_length()])
+        pixels = multiplied(m, patch, patch, "pixels")[: core.word_bits.bit_length()]
         own, opposite = (registered(m, Mux(value > pixels, pixels, value)) for value in self.thresholds)
         offset = equal_pairs(m, self.pattern, 1)
         m.d.sync += [

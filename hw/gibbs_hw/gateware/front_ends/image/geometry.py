@@ -7,23 +7,33 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
-from gibbs_hw.gateware.host.register_file import settings_layout
+from gibbs_hw.gateware.lib.multiplier import Multiplier, multiplied
 from gibbs_hw.gateware.lib.pipeline import at_most, delayed, registered
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.front_ends.image.settings import FILTER_STEP
+
+from .layouts import geometry_layout
 
 
 class Geometry(wiring.Component):
-    """Every output follows `settings` by `latency` cycles, so they always agree with one another."""
+    """Every output follows `settings` by `latency` cycles, so they always agree with one another.
 
-    latency = 3
+    Ports
+    -----
+    settings : In
+    geometry, last_perceptron : Out
+    possible : Out
+        The sizes go together, and the core holds them.
+    """
 
-    def __init__(self, core: CoreSpec) -> None:
+    latency = 2 * Multiplier.latency + 1
+
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
-                "settings": In(settings_layout(core)),
-                "geometry": Out(layouts.geometry(core)),
+                "settings": In(layouts.settings(core)),
+                "geometry": Out(geometry_layout(core)),
                 "last_perceptron": Out(layouts.perceptron_shape(core)),
                 "possible": Out(1),
             }
@@ -33,15 +43,16 @@ class Geometry(wiring.Component):
         m = Module()
         core, now = self._core, self.settings
         height, width, patch, grid, filters = (
-            delayed(m, now[name], 2) for name in ("height", "width", "patch", "grid", "filters")
+            delayed(m, now[name], self.latency - 1) for name in ("height", "width", "patch", "grid", "filters")
         )
-        cells = registered(m, now.grid * now.grid)
-        perceptrons = registered(m, cells * registered(m, now.filters))
-        down, across = (registered(m, registered(m, side - now.patch) + 1) for side in (now.height, now.width))
+        cells = multiplied(m, now.grid, now.grid, "cells")
+        perceptrons = multiplied(m, cells, delayed(m, now.filters, Multiplier.latency), "perceptrons")
+        spare = [registered(m, side - now.patch) for side in (now.height, now.width)]
+        down, across = (delayed(m, pixels + 1, self.latency - 2) for pixels in spare)
         sizes = {
             **{"last_line": height - 1, "last_column": width - 1, "patch": patch, "grid": grid},
-            **{"down": down, "across": across, "last_cell": registered(m, cells) - 1, "last_filter": filters - 1},
-            "rows_per_cell": layouts.row_of(core, filters),
+            **{"down": down, "across": across, "last_cell": delayed(m, cells, Multiplier.latency) - 1},
+            **{"last_filter": filters - 1, "rows_per_cell": layouts.row_of(core, filters)},
         }
         whole_rows = filters & (FILTER_STEP - 1) == 0
         m.d.sync += [self.geometry[name].eq(size) for name, size in sizes.items()]

@@ -6,43 +6,61 @@ from amaranth import Cat, Module, Mux, Shape, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.frames import BEAT_BITS
+from gibbs_hw.beats import BEAT_BITS
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.host.buses import AXI_STREAM
 from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step
-from gibbs_hw.gateware.lib.ram import Ram, ram_latency
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from gibbs_hw.registers import Error
-from gibbs_hw.spec import CoreSpec, ceil_div
+from gibbs_hw.rounding import ceil_div
+from gibbs_hw.sizes import CoreSizes
 
 from ..intake import BEAT_INDEX_BITS, SLOTS, check_header, keep_slots, sample_tag
+from .layouts import max_patch, patch_place
 
 WRITE_LAG = 2
 _SHIFT_STAGES = 2
 
 
-def image_depth(core: CoreSpec) -> int:
-    return SLOTS << Shape.cast(index(core.max_side)).width
+def image_memory(core: CoreSizes) -> RamSpec:
+    """For each line of two images, the strip of lines that ends there."""
+    return RamSpec(max_patch(core) * core.max_side, SLOTS << Shape.cast(index(core.max_side)).width)
 
 
-def image_buffer_latency(core: CoreSpec) -> int:
-    return ram_latency(image_depth(core)) + _SHIFT_STAGES
+def image_buffer_latency(core: CoreSizes) -> int:
+    return image_memory(core).latency + _SHIFT_STAGES
 
 
-def patch_mask(core: CoreSpec, patch: Any) -> Any:
+def patch_mask(core: CoreSizes, patch: Any) -> Any:
     """The bits of a word that a smaller patch uses: the last lines, and the first pixels of each."""
-    side = core.max_patch
+    side = max_patch(core)
     return Cat(patch > max(side - 1 - line, column) for line in range(side) for column in range(side))
 
 
 class ImageBuffer(wiring.Component):
-    """Takes a frame into one slot while the array reads the other, as `SampleBuffer` does.
+    """Takes a frame into one slot while the array reads the other. A frame takes a cycle for each beat, and one more.
 
-    A line buffer keeps the last lines to come in, as many as a patch has, and is stored whole after each line.
-    So `patch`, `latency` cycles after its `place`, needs only a shift sideways. Its unused bits are zero.
-    A frame takes a cycle for each beat, and one more. SURVEY frames are bad unless the core is `surveying`.
+    A line buffer keeps the last lines to come in, as many as a patch has, and is stored whole after each line. So a
+    patch needs only a shift sideways.
+
+    Ports
+    -----
+    frames : In(AXI_STREAM)
+    hold : In
+        While it is high no frame begins.
+    surveying : In
+        Without it, SURVEY frames are bad.
+    in_use : In
+    sample : Out(stream)
+        The oldest whole image. Taking it frees its slot.
+    place : In, patch : Out
+        Its patch at that place, `latency` cycles later. Unused bits are zero.
+    errors : Out
+        Pulses a bit for a bad frame, which is never offered.
+    idle : Out
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         self.latency = image_buffer_latency(core)
         super().__init__(
@@ -52,7 +70,7 @@ class ImageBuffer(wiring.Component):
                 "surveying": In(1),
                 "in_use": In(layouts.in_use(core)),
                 "sample": Out(stream.Signature(sample_tag(core))),
-                "place": In(layouts.patch_place(core)),
+                "place": In(patch_place(core)),
                 "patch": Out(core.word_bits),
                 "errors": Out(len(Error)),
                 "idle": Out(1),
@@ -63,7 +81,7 @@ class ImageBuffer(wiring.Component):
         m = Module()
         core, frames, shape = self._core, self.frames, self.in_use.geometry
         side, line_beats = core.max_side, ceil_div(core.max_side, BEAT_BITS)
-        m.submodules.strips = strips = Ram(core.max_patch * side, image_depth(core))
+        m.submodules.strips = strips = Ram(image_memory(core))
 
         header, tag = Signal(BEAT_BITS, reset_less=True), Signal(sample_tag(core))
         beat, line = Signal(index(line_beats)), Signal.like(self.place.line)
@@ -109,11 +127,11 @@ class ImageBuffer(wiring.Component):
 
         column = delayed(m, self.place.column, strips.latency)
         fine = len(column) // 2
-        fine_shift, kept = registered(m, column[:fine]) if fine else 0, core.max_patch + (1 << fine) - 1
+        fine_shift, kept = registered(m, column[:fine]) if fine else 0, max_patch(core) + (1 << fine) - 1
         shifted = []
-        for number in range(core.max_patch):
+        for number in range(max_patch(core)):
             near = registered(m, (strips.read_data.word_select(number, side) >> column[fine:].shift_left(fine))[:kept])
-            shifted.append((near >> fine_shift)[: core.max_patch])
+            shifted.append((near >> fine_shift)[: max_patch(core)])
         m.d.comb += [
             strips.write_enable.eq(delayed(m, ends_line, WRITE_LAG)),
             strips.write_address.eq(delayed(m, Cat(line, write_slot), WRITE_LAG)),

@@ -8,31 +8,34 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.generator import Xoshiro128Plus
 from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step
-from gibbs_hw.gateware.lib.ram import Ram, ram_latency
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.spec import SEED_BITS
 from gibbs_ref.strings import BOX, FIELD_SIDE, SMALLEST_SMOOTH_PATCH, WARM_UP_STEPS
 
-from ..dense.strings import Xoshiro128Plus
+from .layouts import max_pairs, max_patch
 
 
-def max_pairs(core: CoreSpec) -> int:
-    return core.max_filters // 2
-
-
-def pair_latency(core: CoreSpec) -> int:
-    return ram_latency(max_pairs(core))
+def pattern_memory(core: CoreSizes) -> RamSpec:
+    return RamSpec(core.word_bits, max_pairs(core))
 
 
 class Patterns(wiring.Component):
-    """`start` fills the table from `seed`, a bit of the string r a cycle, and `done` pulses when it is ready.
+    """A table that is filled from the seed, a bit of the string r a cycle.
 
-    `pattern` follows `pair` by `pair_latency` cycles. It is laid out as the image buffer's patch is, with ones in
-    the unused bits, which so never match.
+    Ports
+    -----
+    start, seed, in_use : In
+    done : Out
+        Pulses when the table is ready.
+    pair : In, pattern : Out
+        It follows by the table's latency. It is laid out as the image buffer's patch is, with ones in the unused
+        bits, which so never match.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -49,7 +52,7 @@ class Patterns(wiring.Component):
         m = Module()
         core, shape, edge = self._core, self.in_use.geometry, BOX - 1
         m.submodules.generator = generator = Xoshiro128Plus()
-        m.submodules.table = table = Ram(core.word_bits, max_pairs(core))
+        m.submodules.table = table = Ram(pattern_memory(core))
 
         # The newest bit, at `line` and `column` of its field, is the last corner of a box.
         recent = Signal(edge * FIELD_SIDE + BOX, reset_less=True)
@@ -78,7 +81,7 @@ class Patterns(wiring.Component):
         ones, middle = registered(m, sum(box)), registered(m, box[len(box) // 2])
         smooth, past_patch = (registered(m, shape.patch >= SMALLEST_SMOOTH_PATCH), registered(m, shape.patch + edge))
         weight = Mux(smooth, ones > len(box) // 2, middle) | registered(m, column >= past_patch)
-        in_word = (line >= edge) & (line < past_patch) & (column >= edge) & (column < edge + core.max_patch)
+        in_word = (line >= edge) & (line < past_patch) & (column >= edge) & (column < edge + max_patch(core))
         pattern = Signal(core.word_bits, reset_less=True)
         starts_field, takes_weight = registered(m, line == 0), registered(m, in_word)
         with m.If(starts_field):

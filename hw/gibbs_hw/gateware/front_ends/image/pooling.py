@@ -9,23 +9,34 @@ from amaranth.lib.wiring import In, Out
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import registered, timer
 from gibbs_hw.gateware.lib.vote_queue import VoteQueue, queue_latency
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
+
+from .layouts import cell_marks
 
 IMAGES = 2
 
 
-def pooling_latency(core: CoreSpec) -> int:
+def pooling_latency(core: CoreSizes) -> int:
     """From an image's last row of fires to its first row of votes."""
     return 1 + queue_latency(core, IMAGES)
 
 
 class Pooling(wiring.Component):
-    """Takes `cell` and `fires` from the array. Images leave at least `min_period` cycles apart.
+    """Images leave at least `min_period` cycles apart.
 
-    `reserve` claims room for an image, and `busy` stays high until it is out.
+    Ports
+    -----
+    in_use : In
+    reserve : In, has_room : Out
+        Claims room for an image.
+    busy : Out
+        High until every such image is out.
+    cell, fires : In
+        From the array.
+    votes : Out
     """
 
-    def __init__(self, core: CoreSpec, *, min_period: int) -> None:
+    def __init__(self, core: CoreSizes, *, min_period: int) -> None:
         self._core, self._min_period = core, min_period
         super().__init__(
             {
@@ -33,7 +44,7 @@ class Pooling(wiring.Component):
                 "reserve": In(1),
                 "has_room": Out(1),
                 "busy": Out(1),
-                "cell": In(layouts.cell_marks(core)),
+                "cell": In(cell_marks(core)),
                 "fires": In(core.votes_per_cycle),
                 "votes": Out(layouts.vote_row(core)),
             }

@@ -6,12 +6,12 @@ from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
-from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import index, named, registered, timer
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.front_ends.image.settings import MAX_GRID
 
 from ..starter import Starter
+from .layouts import cell_marks, patch_place
 
 # Each walk is longer than it takes for a claim on a place to show.
 _MIN_PERIOD = 1
@@ -23,7 +23,7 @@ class _Axis:
     `room` is Bresenham's error term: it is negative at the last position of a cell.
     """
 
-    def __init__(self, m: Module, core: CoreSpec, name: str, first: Any, positions: Value, grid: Value) -> None:
+    def __init__(self, m: Module, core: CoreSizes, name: str, first: Any, positions: Value, grid: Value) -> None:
         room = signed(max(core.max_side, MAX_GRID).bit_length() + 1)
         layout = data.StructLayout({"place": index(core.max_side), "room": room})
         self.now, self._start, self._first, self._next = (Signal(layout, name=f"{name}{n}") for n in range(4))
@@ -48,19 +48,27 @@ class _Axis:
 
 
 class Scanner(Starter):
-    """Issues a patch's `place` a cycle: each position of each cell, for each group of filters.
+    """Has the ports of `Starter`, and these.
 
-    Each group begins by asking for its filters, with `wants_group`, until `has_group`. Cells end at least
-    `rows_per_group` cycles apart. Until then a cell's last patch is repeated, which changes no OR.
+    Cells end at least `rows_per_group` cycles apart. Until then a cell's last patch is repeated, which changes no OR.
+
+    Ports
+    -----
+    group, wants_group : Out, has_group : In
+        Each group begins by asking for its filters.
+    place, marks : Out
+        One a cycle: each position of each cell, for each group of filters.
+    starts : Out
+        Pulses as an image's walk begins.
     """
 
-    def __init__(self, core: CoreSpec, *, drain_cycles: int) -> None:
+    def __init__(self, core: CoreSizes, *, drain_cycles: int) -> None:
         members = {
             "group": Out(index(core.max_groups)),
             "wants_group": Out(1),
             "has_group": In(1),
-            "place": Out(layouts.patch_place(core)),
-            "marks": Out(layouts.cell_marks(core)),
+            "place": Out(patch_place(core)),
+            "marks": Out(cell_marks(core)),
             "starts": Out(1),
         }
         super().__init__(core, members, min_period=_MIN_PERIOD, drain_cycles=drain_cycles)

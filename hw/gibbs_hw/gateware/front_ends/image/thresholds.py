@@ -9,32 +9,50 @@ from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.pipeline import delayed, index, named, registered, step, times
-from gibbs_hw.gateware.lib.ram import Ram
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from gibbs_hw.gateware.tally import TALLY_REPLY, TallyAction, reply_latency, tally_request
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import spec
 
-from .patterns import max_pairs
+from .layouts import max_filters, max_pairs
 
 THRESHOLD_PAIR = data.ArrayLayout(spec.THRESHOLD_BITS, 2)
 
 
-def threshold_access(core: CoreSpec) -> data.StructLayout:
+def threshold_memory(core: CoreSizes) -> RamSpec:
+    """There are two: of the filters, and of their opposites."""
+    return RamSpec(spec.THRESHOLD_BITS, max_pairs(core), holds_model=True)
+
+
+def threshold_access(core: CoreSizes) -> data.StructLayout:
     """The host's read or write of one threshold. All but `start` stay steady until it is done."""
-    return data.StructLayout({"start": 1, "writes": 1, "filter": index(core.max_filters), "value": spec.THRESHOLD_BITS})
+    return data.StructLayout(
+        {"start": 1, "writes": 1, "filter": index(max_filters(core)), "value": spec.THRESHOLD_BITS}
+    )
 
 
 class Thresholds(wiring.Component):
-    """Runs one job at a time, and pulses `done` after each. Between jobs, `values` are the thresholds of `pair`.
+    """Runs one job at a time. Reset changes none of its state, so a model's thresholds can be there from the `start`.
 
-    - `restart` sets every threshold to the middle of its range, and the core is then `surveying`.
-    - `bisect` settles the next bit of each from class 0's tallies. After the last bit, surveying ends.
-    - `access` gives one threshold in `value`, or writes it, which also ends surveying.
-
-    Reset changes none of this, so a model's thresholds can be there from the `start`.
+    Ports
+    -----
+    in_use : In
+    restart : In
+        Sets every threshold to the middle of its range, and begins the survey.
+    bisect : In
+        Settles the next bit of each from class 0's tallies. The last bit ends the survey.
+    access : In, value : Out
+        Reads one threshold, or writes it, which also ends the survey.
+    done : Out
+        Pulses after each of those three jobs.
+    surveying : Out
+    request : Out, reply : In
+        To and from the tally.
+    pair : In, values : Out
+        Between jobs, the thresholds of a filter and its opposite.
     """
 
-    def __init__(self, core: CoreSpec, start: Sequence[int] = ()) -> None:
+    def __init__(self, core: CoreSizes, start: Sequence[int] = ()) -> None:
         self._core, self._start = core, start
         super().__init__(
             {
@@ -56,7 +74,7 @@ class Thresholds(wiring.Component):
         m = Module()
         core, shape, access = self._core, self.in_use.geometry, self.access
         # A filter and its opposite are apart, so that one is never read while the other is written.
-        halves = [Ram(spec.THRESHOLD_BITS, max_pairs(core), init=self._start[half::2]) for half in range(2)]
+        halves = [Ram(threshold_memory(core), self._start[half::2]) for half in range(2)]
         m.submodules.filters, m.submodules.opposites = halves
 
         # Restarting and bisecting both go through every cell of every filter.

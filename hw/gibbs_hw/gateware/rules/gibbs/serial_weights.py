@@ -1,18 +1,19 @@
-"""The weights of `Weights`, a step at a time, in less than half the logic. With it `tiny` fits an iCE40 UP5K."""
+"""The weights of `PipelinedWeights`, a step at a time, in under half the logic, so that `tiny` fits a UP5K."""
 
 from typing import Any
 
 from amaranth import Module, Mux, Signal, signed
 
 from gibbs_hw.gateware import layouts
-from gibbs_hw.gateware.lib.fixed import MAX_STEPS, NUMERATOR_BITS, RATIO, Exp, multiply, ratio_steps
+from gibbs_hw.gateware.lib.fixed import MAX_STEPS, NUMERATOR_BITS, RATIO, Exp, ratio_steps
+from gibbs_hw.gateware.lib.multiplier import wide_product
 from gibbs_hw.gateware.lib.pipeline import step
 from gibbs_hw.gateware.lib.ram import Ram
 from gibbs_hw.gateware.tally import TallyAction, reply_latency
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import spec
 
-from .weights import Weights
+from .pipelined_weights import RATE_BITS, PipelinedWeights, energy_width, reciprocal_memory
 
 # A product stands this many bits up, so that every factor shifts it down: by its steps beyond these.
 _RATE_START = ratio_steps((1, 1), (1, 1)).start
@@ -21,20 +22,20 @@ _GAIN_START = NUMERATOR_BITS + spec.EXPONENT_EXTRA_BITS - _HEADROOM
 _STEP_OVERHEAD = 7
 
 
-def weighs_serially(core: CoreSpec) -> bool:
+def weighs_serially(core: CoreSizes) -> bool:
     """Whether the core is built for size, not speed, and has few classes: the time grows with their square."""
     return core.xnor_bits_per_cycle <= 32 and core.max_classes <= 4
 
 
-def serial_weights_cycles(core: CoreSpec) -> int:
+def serial_weights_cycles(core: CoreSizes) -> int:
     """A bound on the cycles from `start` to `done`."""
     rate = reply_latency(core) + _STEP_OVERHEAD + MAX_STEPS - _RATE_START + 1
     weight = _STEP_OVERHEAD + MAX_STEPS - _GAIN_START + Exp.latency
     return core.max_classes * core.max_perceptrons * (2 * core.max_classes * rate + weight)
 
 
-class SerialWeights(Weights):
-    """Has the ports of `Weights`, but finishes one class before the next, and makes its rates again for each.
+class SerialWeights(PipelinedWeights):
+    """Has the ports of `PipelinedWeights`, but finishes one class before the next, and makes its rates again for each.
 
     So no value waits in a delay line, and one multiplier and a shift register stand for both `Scale` units.
     """
@@ -42,9 +43,8 @@ class SerialWeights(Weights):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, write = self._core, self.write
-        rate_bits = spec.RATE_FRACTION_BITS + 1
-        energy_bits = rate_bits + (core.max_classes - 1).bit_length()
-        m.submodules.reciprocals = reciprocals = Ram(RATIO, core.max_classes)
+        energy_bits = energy_width(core)
+        m.submodules.reciprocals = reciprocals = Ram(reciprocal_memory(core))
         m.submodules.exp = exp = Exp()
 
         label, rival = (Signal(layouts.class_shape(core), name=name) for name in ("label", "rival"))
@@ -63,7 +63,7 @@ class SerialWeights(Weights):
         product = Signal(_HEADROOM + len(value) + len(mantissa), reset_less=True)
         shifts = Signal(signed((MAX_STEPS - _GAIN_START).bit_length() + 1), reset_less=True)
         factor = RATIO(Mux(exponent_next, self.factor, reciprocals.read_data))
-        multiplied = multiply(m, value, mantissa)
+        multiplied = wide_product(m, value, mantissa)
         m.d.sync += [value.eq(Mux(exponent_next, excess, self.reply.tally)), mantissa.eq(factor.mantissa)]
         m.d.sync += [self.done.eq(0), settling.eq(0)]
 
@@ -101,7 +101,7 @@ class SerialWeights(Weights):
                     m.next = "ADD"
             with m.State("ADD"):
                 # Every rate goes in once, and the class's own then comes out `multiple` times.
-                rate = product[:rate_bits] ^ subtracts.replicate(len(energy))
+                rate = product[:RATE_BITS] ^ subtracts.replicate(len(energy))
                 m.d.sync += [energy.eq(energy + rate + subtracts), repeats.eq(repeats + 1)]
                 m.d.sync += subtracts.eq(~(self.facts.paper_rule & (label == 0)))
                 with m.If((rival != label) | (repeats == self.multiple)):

@@ -7,10 +7,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.multiplier import multiplied
 from gibbs_hw.gateware.lib.pipeline import delayed, registered, timer
 from gibbs_hw.gateware.lib.vote_queue import VoteQueue
 from gibbs_hw.gateware.tally import TallyAction, change_latency, tally_request
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.spec import LEAD_SHIFT, MARGIN_BITS
 
 from .sinh import Sinh
@@ -19,17 +20,30 @@ from .sinh import Sinh
 SAMPLES = 8
 
 
-def correction_latency(core: CoreSpec) -> int:
+def correction_latency(core: CoreSizes) -> int:
     """Cycles from a request that changes a row of counters until its weights may be read."""
     return change_latency(core) + Sinh.latency + 3
 
 
 class Judge(wiring.Component):
-    """Takes each class's sum. `latency` cycles after the last, `done` pulses with `label`'s `rival`, and `hard`."""
+    """Says whether a sample is hard.
+
+    Ports
+    -----
+    in_use, margin : In
+    label : In
+        The sample's class.
+    sums : In
+        Each class's in turn.
+    done : Out
+        Pulses `latency` cycles after the last.
+    hard, rival : Out
+        With `done`. The rival is the best of the other classes.
+    """
 
     latency = 4
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -56,7 +70,7 @@ class Judge(wiring.Component):
         with m.If(is_rival & (first_rival | (total > best))):
             m.d.sync += [best.eq(total), self.rival.eq(label)]
 
-        product = registered(m, registered(m, self.margin) * registered(m, self.in_use.last_perceptron + 1))
+        product = multiplied(m, registered(m, self.margin), registered(m, self.in_use.last_perceptron + 1), "scale")
         m.d.sync += self.hard.eq(registered(m, own - best, "lead") <= registered(m, product[LEAD_SHIFT:], "hard_lead"))
         last_class = sums.valid & (sums.label == self._core.max_classes - 1)
         m.d.comb += self.done.eq(delayed(m, last_class, self.latency, reset=True))
@@ -64,15 +78,29 @@ class Judge(wiring.Component):
 
 
 class Corrector(wiring.Component):
-    """Queues samples' `votes`, and takes them strictly one at a time, so each sees every correction before it.
+    """Queues samples, and takes them strictly one at a time, so each sees every correction before it.
 
-    It plays a sample through the weighted sum, on `scored`. If the sample is hard, it plays it twice more, as
-    `request`s that raise its class's counters and lower the rival's, and then waits for the new weights.
-    With `counting`, each sample raises its class's count and marks it in `newly_seen`.
-    `scored` and `request` are all zeros when they ask for nothing. `reserve`, `has_room` and `busy` are the queue's.
+    It plays a sample through the weighted sum. If the sample is hard, it plays it twice more, to raise its class's
+    counters and to lower the rival's, and then waits for the new weights.
+
+    Ports
+    -----
+    in_use, margin : In
+    counting : In
+        Each sample raises its class's count, and marks it in `newly_seen`.
+    reserve : In, has_room, busy : Out
+        The queue's.
+    votes : In
+    scored : Out, sums : In
+        To and from the weighted sum.
+    request : Out
+        To the tally.
+    newly_seen : Out
+    corrected : Out
+        Pulses for each hard sample.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {

@@ -2,19 +2,21 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.fixed import Exp
 from gibbs_hw.gateware.lib.pipeline import copied, delayed, registered
-from gibbs_hw.gateware.lib.ram import memory
-from gibbs_hw.gateware.tally import COUNTER
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import fixed, spec
 
+COUNTER = signed(spec.COUNTER_BITS)
 ENTRIES = spec.COUNTER_MAX + 1
+# A table takes few LUTs, and `small` has no RAM block to spare for each.
+SINH_TABLE = RamSpec(spec.WEIGHT_BITS, ENTRIES, output_register=False, prefer_block=False)
 # From this β on, even the first exponent is at its limit.
 _BETA_BITS = spec.EXPONENT_BITS + fixed.HALF_STEP_SHIFT
 
@@ -24,15 +26,22 @@ def _capped(value: Value, width: int) -> Value:
 
 
 class Sinh(wiring.Component):
-    """Turns a row of `counters` into `weights`, `latency` cycles later.
+    """Turns a row of counters into weights.
 
-    `start` fills the table for `beta`, an entry every two cycles: the exp unit gives its rising and falling terms
-    in turn. `done` pulses when it is full.
+    Ports
+    -----
+    start, beta : In
+        Fills the table, an entry every two cycles: the exp unit gives its rising and falling terms in turn.
+    done : Out
+        Pulses when the table is full.
+    counters : In
+    weights : Out
+        `latency` cycles later.
     """
 
-    latency = 3
+    latency = SINH_TABLE.latency + 2
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -75,12 +84,11 @@ class Sinh(wiring.Component):
         m = Module()
         entry, weights = self._entries(m), []
         for slot, counter in enumerate(self.counters.values):
-            # A table takes few LUTs, and `small` has no RAM block to spare for each.
-            table = m.submodules[f"table{slot}"] = memory(spec.WEIGHT_BITS, ENTRIES, prefer_block=False)
-            write, read = table.write_port(), table.read_port()
-            m.d.comb += Cat(write.en, write.addr, write.data).eq(copied(m, Cat(entry)))
-            m.d.comb += read.addr.eq(registered(m, abs(counter)[: len(read.addr)]))
-            weights.append(registered(m, Mux(delayed(m, counter[-1], 2), -read.data, read.data)))
+            table = m.submodules[f"table{slot}"] = Ram(SINH_TABLE)
+            m.d.comb += Cat(table.write_enable, table.write_address, table.write_data).eq(copied(m, Cat(entry)))
+            m.d.comb += table.read_address.eq(registered(m, abs(counter)[: len(table.read_address)]))
+            negative = delayed(m, counter[-1], 1 + table.latency)
+            weights.append(registered(m, Mux(negative, -table.read_data, table.read_data)))
         m.d.comb += [self.weights.values[slot].eq(weight) for slot, weight in enumerate(weights)]
         m.d.comb += [
             self.weights[name].eq(delayed(m, self.counters[name], self.latency, reset=name == "valid"))

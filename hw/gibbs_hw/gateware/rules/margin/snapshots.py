@@ -12,9 +12,21 @@ COUNT_SHAPE = range(MAX_SNAPSHOTS + 1)
 
 
 class Snapshots(wiring.Component):
-    """`add` raises `count`, `clear` zeroes it and `write` makes it `value`. Reset leaves it, as it leaves the sums.
+    """Reset leaves the count, as it leaves the sums.
 
-    `reciprocal` is zero until `invert`, and from `inverted` on it is ⌊65536 / count⌋, until `clear` or a reset.
+    Ports
+    -----
+    add, clear : In
+        Raise the count, and zero it.
+    write, value : In
+        Set it.
+    count : Out
+    invert : In
+        Starts the division.
+    inverted : Out
+        Pulses when that is done.
+    reciprocal : Out
+        Zero until `invert`, and from `inverted` on ⌊65536 / count⌋, until `clear` or a reset.
     """
 
     def __init__(self, start: int = 0) -> None:

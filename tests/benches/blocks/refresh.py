@@ -1,4 +1,4 @@
-"""`Weigher` with its `Weights`, between stand-ins for the tally and the weighted sum."""
+"""`Refresh` with its weights, between stand-ins for the tally and the weighted sum."""
 
 from collections import deque
 from typing import Any
@@ -20,8 +20,8 @@ from .ports import Ports, design, in_use
 
 @cocotb.test()
 @cocotb.parametrize(keep_weights=[False] * 5 + [True])
-async def weigher(dut: Any, keep_weights: bool) -> None:
-    ports = await Ports.after_reset(dut, "weigher")
+async def refresh(dut: Any, keep_weights: bool) -> None:
+    ports = await Ports.after_reset(dut, "refresh")
     core, settings = ports.core, random_settings(ports.core, ports.rng)
     width, tallies = core.votes_per_cycle, random_tallies(settings, ports.rng)
     used = np.s_[: settings.classes, : settings.perceptrons]

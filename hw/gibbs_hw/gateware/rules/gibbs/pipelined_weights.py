@@ -7,31 +7,56 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
-from gibbs_hw.gateware.lib.fixed import RATIO, Exp, Scale, multiply, ratio_steps
+from gibbs_hw.gateware.lib.fixed import RATIO, Exp, Scale, ratio_steps
+from gibbs_hw.gateware.lib.multiplier import WIDE_LATENCY, wide_product
 from gibbs_hw.gateware.lib.pipeline import delayed, registered, step
-from gibbs_hw.gateware.lib.ram import Ram
+from gibbs_hw.gateware.lib.ram import Ram, RamSpec
 from gibbs_hw.gateware.tally import TALLY_REPLY, TallyAction, reply_latency, tally_request
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import spec
 
+RATE_BITS = spec.RATE_FRACTION_BITS + 1
 
-def class_facts(core: CoreSpec) -> data.StructLayout:
+
+def energy_width(core: CoreSizes) -> int:
+    """The bits of a sum of every class's rate."""
+    return RATE_BITS + (core.max_classes - 1).bit_length()
+
+
+def reciprocal_memory(core: CoreSizes) -> RamSpec:
+    """1 / count of each class."""
+    return RamSpec(RATIO, core.max_classes)
+
+
+def class_facts(core: CoreSizes) -> data.StructLayout:
     """What the counts and BALANCED say about the classes. `seen` has a bit for each class with samples."""
     return data.StructLayout({"paper_rule": 1, "seen": core.max_classes})
 
 
-class Weights(wiring.Component):
-    """`start` makes two passes over the tallies, one tally a cycle, and `done` pulses after the last `write`.
+class PipelinedWeights(wiring.Component):
+    """Makes two passes over the tallies, one tally a cycle.
 
-    The first pass finds each class's lowest energy, and the second writes exp(−gain · (energy − lowest)).
-    Beforehand, `store_reciprocal` must have taken 1 / count as the `factor` of each `label`. During the passes
-    `factor` is the gain, and `multiple` is the number of classes that the energy compares.
+    The first pass finds each class's lowest energy, and the second writes exp(−gain · (energy − lowest)). Each
+    perceptron takes `max_classes` cycles, in use or not. So a class's values come round at a fixed distance, and wait
+    in plain delay lines.
 
-    Each perceptron takes `max_classes` cycles, in use or not. So a class's values come round at a fixed distance,
-    and wait in plain delay lines.
+    Ports
+    -----
+    store_reciprocal, label : In
+        Before `start`, takes `factor` as 1 / count of each class.
+    factor : In
+        During the passes it is the gain.
+    multiple : In
+        The number of classes that the energy compares.
+    facts, in_use, start : In
+    request : Out, reply : In
+        To and from the tally.
+    write : Out
+    done : Out
+        Pulses after the last write.
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -52,12 +77,11 @@ class Weights(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         core, classes = self._core, self._core.max_classes
-        rate_bits = spec.RATE_FRACTION_BITS + 1
-        energy_bits = rate_bits + (classes - 1).bit_length()
-        m.submodules.reciprocals = reciprocals = Ram(RATIO, classes)
+        energy_bits = energy_width(core)
+        m.submodules.reciprocals = reciprocals = Ram(reciprocal_memory(core))
         m.submodules.rate = rate = Scale(
             spec.TALLY_BITS,
-            rate_bits,
+            RATE_BITS,
             steps=ratio_steps((1, 1), (1, 2 * spec.TALLY_MAX)),
             extra_fraction_bits=spec.RATE_FRACTION_BITS,
         )
@@ -110,7 +134,8 @@ class Weights(wiring.Component):
         m.d.sync += running_sum.eq(Mux(first_class, 0, running_sum) + rate.result)
         with m.If(delayed(m, label == classes - 1, to_rate + 1)):
             m.d.sync += rate_sum.eq(running_sum)
-        own = multiply(m, delayed(m, rate.result, classes - 1), registered(m, self.multiple))[:energy_bits]
+        own_rate = delayed(m, rate.result, classes + 1 - WIDE_LATENCY)
+        own = wide_product(m, own_rate, registered(m, self.multiple))[:energy_bits]
         difference = registered(m, rate_sum - own)
         mirrored = registered(m, delayed(m, first_class, classes + 1) & self.facts.paper_rule)
         energy = registered(m, Mux(mirrored, -difference, difference)[: energy_bits + 1].as_signed(), "energy")

@@ -1,4 +1,4 @@
-"""The steps that make weights, and all that a decision needs beside them, from tallies and β."""
+"""Refresh the weights, and all that a score needs beside them, from the tallies and β."""
 
 from typing import Any
 
@@ -7,26 +7,41 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
-from gibbs_hw.gateware.decision import norm_write
 from gibbs_hw.gateware.lib.fixed import DENOMINATOR_BITS, Ratio
 from gibbs_hw.gateware.lib.pipeline import index, named, registered, step
 from gibbs_hw.gateware.tally import TALLY_REPLY, TallyAction, tally_request
-from gibbs_hw.spec import CoreSpec
+from gibbs_hw.sizes import CoreSizes
 from gibbs_ref import spec
 
+from .normaliser import norm_write
+from .pipelined_weights import PipelinedWeights, class_facts
 from .serial_weights import SerialWeights, weighs_serially
-from .weights import Weights, class_facts
 
 
-class Weigher(wiring.Component):
-    """`start` begins, and `done` pulses when predictions may use the result.
+class Refresh(wiring.Component):
+    """Finds the classes that have samples, divides for each 1 / count and for the gain, makes the weights, and then
+    sums and inverts each class's Z.
 
-    It finds the classes that have samples, divides for each 1 / count and the gain, runs `Weights`, and then
-    sums and inverts each class's Z. With `keep_weights`, the weights stay as the host wrote them.
-    The margin rule needs only the first step, and after it `newly_seen` adds a bit for each class that learns.
+    Ports
+    -----
+    start : In
+    keep_weights : In
+        With `start`: the weights stay as the host wrote them.
+    beta, balanced, in_use : In
+    done : Out
+        Pulses when predictions may use the result.
+    request : Out, reply : In
+        To and from the tally.
+    write : Out
+        Stores a weight.
+    votes : Out, sums : In
+        To and from the weighted sum.
+    norm : Out
+        To the normaliser.
+    facts : Out
     """
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self._core = core
         super().__init__(
             {
@@ -36,7 +51,6 @@ class Weigher(wiring.Component):
                 "balanced": In(1),
                 "in_use": In(layouts.in_use(core)),
                 "done": Out(1),
-                **({"newly_seen": In(core.max_classes)} if core.margin_rule else {}),
                 "request": Out(tally_request(core)),
                 "reply": In(TALLY_REPLY),
                 "write": Out(layouts.weight_write(core)),
@@ -51,7 +65,7 @@ class Weigher(wiring.Component):
         m = Module()
         core, facts, reply = self._core, self.facts, self.reply
         m.submodules.ratio = ratio = Ratio()
-        m.submodules.weights = weights = SerialWeights(core) if weighs_serially(core) else Weights(core)
+        m.submodules.weights = weights = SerialWeights(core) if weighs_serially(core) else PipelinedWeights(core)
 
         label, row = Signal(layouts.class_shape(core)), Signal(index(core.max_rows))
         last_class = named(m, label == core.max_classes - 1)
@@ -69,9 +83,6 @@ class Weigher(wiring.Component):
                 m.next = then
 
         m.d.sync += [divide.eq(0), divide_beta.eq(0), self.done.eq(0), self.votes.eq(0)]
-        margin_rule = layouts.margin_in_use(core, self.in_use)
-        if core.margin_rule:
-            m.d.sync += facts.seen.eq(facts.seen | self.newly_seen)
         with m.FSM():
             with m.State("IDLE"), m.If(self.start):
                 m.d.sync += [keep_weights.eq(self.keep_weights), seen_classes.eq(0), denominator.eq(0)]
@@ -88,9 +99,6 @@ class Weigher(wiring.Component):
                 m.d.sync += [facts.seen.eq(Cat(facts.seen[1:], has_samples))]
                 m.d.sync += seen_classes.eq(seen_classes + has_samples)
                 next_class("ASK_SEEN", "ASK_COUNT")
-                with m.If(last_class & margin_rule):
-                    m.d.sync += self.done.eq(1)
-                    m.next = "IDLE"
             with m.State("ASK_COUNT"):
                 m.d.comb += read_count.eq(1)
                 m.next = "TAKE_COUNT"
@@ -102,7 +110,7 @@ class Weigher(wiring.Component):
                 next_class("ASK_COUNT", "ASK_GAIN")
             with m.State("ASK_GAIN"):
                 rivals = Mux(seen_classes > 1, seen_classes - 1, 1)
-                m.d.sync += [denominator.eq(Mux(facts.paper_rule, 1, 2 * rivals)), divide.eq(1), divide_beta.eq(1)]
+                m.d.sync += [denominator.eq(Mux(facts.paper_rule, 1, rivals << 1)), divide.eq(1), divide_beta.eq(1)]
                 m.next = "GAIN"
             with m.State("GAIN"), m.If(ratio.done):
                 m.d.comb += weights.start.eq(~keep_weights)

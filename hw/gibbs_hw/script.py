@@ -1,4 +1,4 @@
-"""The steps of the testbench, each a line of Verilog, with every answer taken from the reference."""
+"""The steps of the exported testbench, each a line of Verilog, with every answer taken from the reference."""
 
 from collections.abc import Iterable
 
@@ -6,21 +6,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_ref import ReferenceEngine, Settings
+from gibbs_ref.front_ends.registry import front_end_of
 
-from ..frames import BEAT_BITS, Opcode, sample_frames
-from ..registers import WORD_MAX, Command, Register, Status, setting_values
-from ..spec import CoreSpec
+from .beats import BEAT_BITS, Opcode, with_headers
+from .register_map import setting_values
+from .registers import WORD_MAX, Command, Register, Status
+from .sizes import CoreSizes
 
 Codes = NDArray[np.uint8]
+
+SAMPLES_A_CLASS = 2
+OVERHANG = 3
+"""Enough to start a second word and a second group of lanes, and leave them partly empty."""
+_TABLE_ENTRIES = 6
+# Most commands sweep all the rows that are built in, whatever is in use. Past this many, only CONFIGURE is run.
+_MOST_ROWS_TO_SWEEP = 2048
 
 
 class Script:
     """Does each thing to `reference`, and notes the steps that do the same to the core and check its answers."""
 
-    def __init__(self, core: CoreSpec) -> None:
+    def __init__(self, core: CoreSizes) -> None:
         self.core, self.reference = core, ReferenceEngine()
         self.lines: list[str] = []
         self.steps = 0
+        self.runs_every_command = core.max_classes * core.max_rows <= _MOST_ROWS_TO_SWEEP
         self._through_mailbox = False
         # NumPy has frozen RandomState's stream, so the vectors are the same in every export.
         self._random = np.random.RandomState(0)
@@ -61,6 +71,20 @@ class Script:
             self.write(register, value)
         self.run(Command.CONFIGURE)
 
+    def start_again(self, settings: Settings) -> None:
+        """Configure for another rule, and keep what the survey found."""
+        surveyed = front_end_of(settings).threshold_count(settings)
+        thresholds = self.reference.read_thresholds() if surveyed else None
+        self.configure(settings)
+        if thresholds is not None:
+            self.write_thresholds(thresholds)
+
+    def write_thresholds(self, thresholds: NDArray[np.int64]) -> None:
+        self.reference.write_thresholds(thresholds)
+        self.point_at(0)
+        for threshold in thresholds:
+            self.write(Register.THRESHOLD, threshold)
+
     def samples(self, count: int) -> Codes:
         settings = self.reference.settings
         return self._random.randint(0, 1 << settings.planes, (count, settings.features), np.int64).astype(np.uint8)
@@ -69,7 +93,7 @@ class Script:
         self._frame("post" if self._through_mailbox else "send", beats)
 
     def send(self, opcode: Opcode, codes: Codes, classes: NDArray[np.int64] | int = 0) -> None:
-        for frame in sample_frames(self.reference.settings, opcode, codes, classes):
+        for frame in with_headers(opcode, self.core.front_end.frame_bodies(self.reference.settings, codes), classes):
             self.send_beats(frame)
 
     def learn(self, codes: Codes, classes: NDArray[np.int64], *, again: bool = False) -> None:
@@ -100,6 +124,15 @@ class Script:
         self.point_at(label)
         for value in values:
             self.expect(register, value)
+
+    def expect_state(self) -> None:
+        """The count, and the first tallies and weights, of the last class that has samples."""
+        self.wait_until_idle()
+        tallies, weights = self.reference.read_tallies(), self.reference.read_weights()
+        label = int(np.flatnonzero(tallies.counts)[-1])
+        self.expect_table(Register.COUNT, label, [tallies.counts[label]])
+        self.expect_table(Register.TALLY, label, tallies.fires[label, :_TABLE_ENTRIES])
+        self.expect_table(Register.WEIGHT, label, weights[label, :_TABLE_ENTRIES])
 
     def _expect_frame(self, beats: Iterable[int]) -> None:
         self._frame("expect_post" if self._through_mailbox else "expect_beat", beats)

@@ -1,0 +1,39 @@
+"""The generator of every front end's random bits: the hardware of `gibbs_ref.strings`."""
+
+from typing import Any
+
+from amaranth import Module, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_ref.spec import SEED_BITS
+from gibbs_ref.strings import GENERATOR_BITS, ROTATION, SHIFT, STATE_FILL
+
+STRING_BITS = data.StructLayout({"tie": 1, "t": 1, "s": 1, "r": 1})
+
+
+class Xoshiro128Plus(wiring.Component):
+    """Gives an output a cycle.
+
+    Ports
+    -----
+    load, seed : In
+    bits : Out
+        The top four bits of each output, one for each string. Output 0 comes `latency` cycles after `load`.
+    """
+
+    latency = 2
+
+    def __init__(self) -> None:
+        super().__init__({"load": In(1), "seed": In(SEED_BITS), "bits": Out(STRING_BITS)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        a, b, c, d = state = [Signal(GENERATOR_BITS, name=name, reset_less=True) for name in "abcd"]
+        with m.If(self.load):
+            m.d.sync += [word.eq(start) for word, start in zip(state, (self.seed, *STATE_FILL), strict=True)]
+        with m.Else():
+            m.d.sync += [a.eq(a ^ b ^ d), b.eq(a ^ b ^ c), c.eq(a ^ c ^ b.shift_left(SHIFT))]
+            m.d.sync += d.eq((b ^ d).rotate_left(ROTATION))
+        m.d.sync += self.bits.eq((a + d)[GENERATOR_BITS - STRING_BITS.size : GENERATOR_BITS])
+        return m

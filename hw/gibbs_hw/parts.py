@@ -1,0 +1,184 @@
+"""A core is built of parts: one front end, and one or two rules. This is what each says of itself.
+
+The two `registry` modules of `gateware` list them, and nothing else asks which one is in use.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from amaranth import Module, Value
+from numpy.typing import NDArray
+
+from gibbs_ref import Model, Settings
+
+from .beats import Beats, Opcode
+from .gateware.lib.ram import RamSpec
+from .registers import Command, OnlyWith, Register
+
+SLACK = 200
+"""For bounds on cycles: more than any fixed pipeline delay, and than any one division with the steps around it."""
+
+Sizes = dict[str, int]
+"""Some fields of `CoreSpec`."""
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What some blocks take. `luts` and `ffs` are counted from their structure, and `flow.estimate` scales them."""
+
+    luts: float = 0
+    ffs: float = 0
+    memories: tuple[RamSpec, ...] = ()
+    multipliers: int = 0
+
+    def __add__(self, other: "Footprint") -> "Footprint":
+        return Footprint(
+            self.luts + other.luts,
+            self.ffs + other.ffs,
+            self.memories + other.memories,
+            self.multipliers + other.multipliers,
+        )
+
+
+class Guards(NamedTuple):
+    """What must hold, beside its limits, for a read and for a write of a register."""
+
+    reads: Mapping[Register, Value] = {}
+    writes: Mapping[Register, Value] = {}
+
+
+class Pace(NamedTuple):
+    """A front end's cycles, when neither stream stalls."""
+
+    limits: list[float]
+    """What each of its stages takes for a sample."""
+    to_last_vote: int
+    """From a sample's start to its last row of votes."""
+
+
+class Part(ABC):
+    """An instance belongs to one core. The class methods need none."""
+
+    only_with: ClassVar[OnlyWith] = OnlyWith.ANY
+    """Marks its rows of the register table."""
+    commands: ClassVar[tuple[Command, ...]] = ()
+    opcodes: ClassVar[tuple[Opcode, ...]] = ()
+    """Those that only a core with this part takes."""
+
+    @abstractmethod
+    def component(self, model: Model | None) -> Any:
+        """Its gateware, a `FrontEnd` or a `Rule`, which wakes up with `model`."""
+
+    @abstractmethod
+    def footprint(self) -> Footprint: ...
+
+    @abstractmethod
+    def longest_wait(self) -> int:
+        """A bound on the cycles of its longest job and of the samples that can wait for it."""
+
+    @classmethod
+    def setting_values(cls, settings: Settings) -> dict[Register, int]:
+        """What its registers hold for these settings."""
+        return {}
+
+    def write_limits(self) -> dict[Register, tuple[int, int]]:
+        """The lowest and highest value of each of its registers that can be written."""
+        return {}
+
+    def guards(self, m: Module, in_use: Any, cursor: Value) -> Guards:
+        """Logic for the register file. `cursor` is CURSOR_PERCEPTRON."""
+        return Guards()
+
+
+class FrontEndPart(Part):
+    title: ClassVar[str]
+    """As a message names its perceptrons."""
+    preset_advice: ClassVar[str]
+    """How to ask for a core that has it."""
+    why_fixed: ClassVar[str] = ""
+    """Why a user cannot choose the sizes that `checked_sizes` gives."""
+    frame_text: ClassVar[str]
+    """Describes a sample frame after its header."""
+    votes_per_lane: ClassVar[int] = 1
+    settings_latency: ClassVar[int] = 0
+    """Cycles from its registers to what it proposes to put in use."""
+
+    @abstractmethod
+    def checked_sizes(self) -> Sizes:
+        """The core's sizes that follow from the others. Raise `InputError` unless those go together."""
+
+    @abstractmethod
+    def following(self, sizes: Sizes) -> Sizes:
+        """How the core's parallelism shrinks to suit these other sizes."""
+
+    @abstractmethod
+    def sizes_for(self, settings: Settings) -> Sizes:
+        """Just enough for these settings, but for the perceptrons and classes."""
+
+    @abstractmethod
+    def excesses(self, settings: Settings) -> list[str]:
+        """What the core is too small for, but for the perceptrons and classes, each with advice."""
+
+    @abstractmethod
+    def fullest_settings(self) -> dict[str, Any]:
+        """The fields of `Settings`, but for `classes`, that use all that the core holds."""
+
+    @abstractmethod
+    def short_settings(self) -> dict[str, Any]:
+        """Likewise for the exported testbench: as few as exercise each of its loops."""
+
+    @classmethod
+    @abstractmethod
+    def frame_bodies(cls, settings: Settings, codes: NDArray[Any]) -> Beats: ...
+
+    @abstractmethod
+    def in_use_fields(self) -> dict[str, Any]:
+        """The shapes of the sizes that CONFIGURE puts in use for it."""
+
+    @abstractmethod
+    def pace(self, settings: Settings) -> Pace: ...
+
+    @abstractmethod
+    def useful_bits(self, settings: Settings, *, count_padding: bool) -> int:
+        """The XNOR bits that one sample needs."""
+
+    @abstractmethod
+    def arrays(
+        self, settings: Settings, budget: float, fixed: Sizes, cycles: Callable[[Sizes], float]
+    ) -> Iterator[Sizes]:
+        """The parallelisms worth trying for `budget` cycles a sample, which `cycles` works out. `fixed` sizes stay."""
+
+    def survey(self, script: Any) -> None:
+        """Add to the testbench's `Script` whatever must come between CONFIGURE and learning."""
+
+
+class RulePart(Part):
+    name: ClassVar[str]
+    """As `Settings.rule` has it."""
+    absence: ClassVar[str] = ""
+    """What to tell a user whose core lacks it."""
+    signed_weights: ClassVar[bool] = False
+    scores_to_learn: ClassVar[bool] = False
+    """Whether it scores each sample that it learns. It then needs fresh weights for that, and keeps them fresh."""
+    adders: ClassVar[Callable[..., Any]]
+    """The tally's `Adders`, for this rule and those before it."""
+
+    @property
+    @abstractmethod
+    def score_latency(self) -> int:
+        """Cycles from a class's sum to its score."""
+
+    @property
+    @abstractmethod
+    def settle_cycles(self) -> int:
+        """From a request that changes a tally until all that follows from it is stored."""
+
+    def learning_cycles(self, settings: Settings, hard_share: float) -> float:
+        """What it takes to learn a sample, if that can be more than the front end's."""
+        return 0
+
+    @abstractmethod
+    def exercise(self, script: Any, settings: Settings) -> None:
+        """Add its section to the testbench's `Script`."""

@@ -1,0 +1,94 @@
+"""The registers of one core: which it has, what they hold for some settings, and what may be written."""
+
+from collections.abc import Iterable
+from enum import IntFlag
+
+from gibbs_ref import Settings, spec
+
+from .parts import Part
+from .registers import FIELDS, IDENTITY, INTERFACE_VERSION, WORD_MAX, Command, Interrupt, OnlyWith, Register
+from .sizes import CoreSizes
+
+SIZE_REGISTERS = tuple(Register[name.upper()] for name in CoreSizes.__dataclass_fields__)
+
+
+def constant_values(core: CoreSizes) -> dict[Register, int]:
+    sizes = {register: getattr(core, register.name.lower()) for register in SIZE_REGISTERS}
+    return {Register.ID: IDENTITY, Register.VERSION: INTERFACE_VERSION, **sizes}
+
+
+def present(core: CoreSizes, *, mailbox: bool = True) -> list[Register]:
+    """The registers that a core has. The addresses of the others are unmapped."""
+    has = [OnlyWith.ANY, *(part.only_with for part in core.parts), *[OnlyWith.MAILBOX] * mailbox]
+    return [register for register in Register if register.only_with in has]
+
+
+def setting_values(core: CoreSizes, settings: Settings) -> dict[Register, int]:
+    return values_with(core.parts, settings)
+
+
+def values_with(parts: Iterable[Part | type[Part]], settings: Settings) -> dict[Register, int]:
+    """What the settings are in the registers of any core that has these parts."""
+    values = {
+        Register.SEED: settings.seed,
+        Register.FEATURES: settings.features,
+        Register.PLANES: settings.planes,
+        Register.PERCEPTRONS: settings.perceptrons,
+        Register.CLASSES: settings.classes,
+        Register.BETA: settings.beta_code,
+        Register.BALANCED: int(settings.balanced),
+    }
+    for part in parts:
+        values |= part.setting_values(settings)
+    return values
+
+
+def reset_settings(core: CoreSizes) -> Settings:
+    """The settings that a core with no model in it wakes up with."""
+    return Settings(**core.front_end.fullest_settings(), classes=core.max_classes)
+
+
+def last_command(core: CoreSizes) -> Command:
+    return max(Command.WEIGH, *(command for part in core.parts for command in part.commands))
+
+
+def write_limits(core: CoreSizes, *, mailbox: bool = True) -> dict[Register, tuple[int, int]]:
+    """The lowest and highest value of each register that can be written. Any other is refused."""
+    limits = {
+        Register.SEED: (0, (1 << spec.SEED_BITS) - 1),
+        Register.FEATURES: (1, core.max_features),
+        Register.PLANES: (1, core.max_planes),
+        Register.PERCEPTRONS: (1, core.max_perceptrons),
+        Register.CLASSES: (spec.MIN_CLASSES, core.max_classes),
+        Register.BETA: (0, (1 << spec.BETA_BITS) - 1),
+        Register.BALANCED: (0, 1),
+        Register.COMMAND: (min(Command).value, last_command(core).value),
+        Register.ERRORS: (0, WORD_MAX),
+        Register.CURSOR_CLASS: (0, core.max_classes - 1),
+        Register.CURSOR_PERCEPTRON: (0, core.max_perceptrons - 1),
+        Register.COUNT: (0, spec.TALLY_MAX),
+        Register.TALLY: (0, spec.TALLY_MAX),
+        Register.WEIGHT: (0, spec.WEIGHT_MAX),
+        Register.INTERRUPTS: (0, sum(Interrupt)),
+        Register.MAILBOX: (0, 1),
+        Register.SEND: (0, WORD_MAX),
+        Register.SEND_LAST: (0, WORD_MAX),
+        Register.SCRATCH: (0, WORD_MAX),
+    }
+    for part in core.parts:
+        limits |= part.write_limits()
+    return {register: limits[register] for register in present(core, mailbox=mailbox) if register in limits}
+
+
+def register_tables(core: CoreSizes | None = None) -> str:
+    """The registers of one core, or of all, and their fields, in Markdown."""
+    lines = ["| address | register | access | only with | meaning |", "|---|---|---|---|---|"]
+    lines += [
+        f"| 0x{r.address:02X} | `{r.name}` | {r.access} | {r.only_with} | {r.meaning} |"
+        for r in (Register if core is None else present(core))
+    ]
+    for register, members in FIELDS.items():
+        kind = "mask" if isinstance(next(iter(members)), IntFlag) else "value"
+        lines += ["", f"| `{register.name}` {kind} | name | meaning |", "|---|---|---|"]
+        lines += [f"| 0x{member.value:02X} | `{member.name}` | {meaning} |" for member, meaning in members.items()]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,5 @@
+"""Whole-number arithmetic on sizes."""
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)
