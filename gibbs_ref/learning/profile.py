@@ -18,7 +18,7 @@ from ..rules.teaching import Classes, Moves, Rows, Source
 from ..schedule import Schedule
 from .learner import Learner
 
-Part = tuple[NDArray[Any], NDArray[np.int64]]
+Split = tuple[NDArray[Any], NDArray[np.int64]]
 """Samples, and the class of each."""
 
 
@@ -79,7 +79,7 @@ def loss_profile(
     return Profile.of_parts(betas, *engine.rule.losses(engine.settings, model.schedule, sources, betas, progress))
 
 
-def engine_profile(engine: SoftwareEngine, parts: Sequence[Part], betas: Sequence[float]) -> Profile:
+def engine_profile(engine: SoftwareEngine, parts: Sequence[Split], betas: Sequence[float]) -> Profile:
     """The profile of encoded samples, in an engine's own arithmetic. It learns the first part."""
     sources = [_voting(engine, partial(_rows_of, codes), classes) for codes, classes in parts]
     return Profile.of_parts(betas, *engine.rule.losses(engine.settings, Schedule(), sources, betas, silent))
@@ -94,7 +94,7 @@ def _voting(engine: SoftwareEngine, codes: Callable[[Rows, Moves], NDArray[Any]]
     return Source(lambda rows, moves: engine.votes(codes(rows, moves)), classes, width)
 
 
-def _parts(model: Model, data: Dataset) -> list[Part]:
+def _parts(model: Model, data: Dataset) -> list[Split]:
     """The training part, then the test part if it has labels."""
     train = Samples.checked(data.train.x, data.train.y)
     parts = [(train.x, model.training_classes(train))]

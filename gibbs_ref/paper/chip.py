@@ -11,7 +11,7 @@ from ..encoders.encoder import Quantiser
 from ..engine import Engine, Tallies
 from ..labels import Labels
 from ..learning.compare import compare
-from ..learning.profile import Part
+from ..learning.profile import Split
 from ..model.model import Model, labels_of
 from ..spec import Settings
 
@@ -49,7 +49,7 @@ def confirm(model: Model, chip: Engine, data: Dataset, best_beta: float, progres
 
 
 def confirm_encoded(
-    settings: Settings, chip: Engine, parts: Sequence[Part], best_beta: float, progress: Progress = silent
+    settings: Settings, chip: Engine, parts: Sequence[Split], best_beta: float, progress: Progress = silent
 ) -> Confirmation:
     """As `confirm`, for parts that hold codes and class numbers already."""
     features, cuts = settings.features, np.arange(1, 1 << settings.planes) - 0.5

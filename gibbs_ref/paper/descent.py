@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..ensemble.ensemble import Ensemble
-from ..learning.profile import Part
+from ..learning.profile import Split
 from ..spec import paper_beta
 from .study import Study, random_perceptrons, teacher_parts
 from .summary import Spread
@@ -47,7 +47,7 @@ def pretraining(study: Study) -> Pretraining:
     return Pretraining((checkpoints * BATCH).tolist(), _at_best_rate(merged), _at_best_rate(random))
 
 
-def _losses_along_descent(start: NDArray[Any], parts: list[Part], checkpoints: NDArray[np.int64]) -> NDArray[Any]:
+def _losses_along_descent(start: NDArray[Any], parts: list[Split], checkpoints: NDArray[np.int64]) -> NDArray[Any]:
     """The 0-1 loss for each part, checkpoint and learning rate."""
     x, classes = parts[0]
     # Both starts have length 1, so that only their directions differ.

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..encoders.encoder import fit_encoder
 from ..ensemble.ensemble import Ensemble
-from ..learning.profile import Part, Profile
+from ..learning.profile import Profile, Split
 from ..spec import Settings, paper_beta
 from .profiles import BothArithmetics, float_profile, mean_float_profile, vote
 from .study import SWEEP, Study, random_perceptrons, random_teachers, teacher_parts
@@ -18,7 +18,7 @@ _TEACHERS = 10
 _HISTOGRAM_BINS = 200
 
 
-def encoded(parts: list[Part], planes: int) -> list[Part]:
+def encoded(parts: list[Split], planes: int) -> list[Split]:
     """The parts as the chip takes them, from an encoder fitted on the first."""
     encoder = fit_encoder("planes", parts[0][0], planes=planes)
     return [(encoder.encode(x), classes) for x, classes in parts]
@@ -82,7 +82,7 @@ class TeacherProfiles:
 def teacher_profiles(study: Study) -> TeacherProfiles:
     """Figure 3: loss against β, in floating point and bit for bit as the chip computes it."""
 
-    def encoded_parts(d: int, seed: int) -> list[Part]:
+    def encoded_parts(d: int, seed: int) -> list[Split]:
         return encoded(teacher_parts(d, study.samples, seed), study.planes)
 
     profiles = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..engines.reference import ReferenceEngine
 from ..ensemble.members import Perceptrons
-from ..learning.profile import Part
+from ..learning.profile import Split
 from ..rules.gibbs import fixed_point
 from ..rules.gibbs.floating import gibbs_weights
 from ..spec import MAX_PLANES, WEIGHT_BITS, Settings, paper_beta
@@ -62,7 +62,7 @@ def hardware_costs(study: Study) -> HardwareCosts:
     )
 
 
-def _chip_votes(settings: Settings, parts: list[Part]) -> Voted:
+def _chip_votes(settings: Settings, parts: list[Split]) -> Voted:
     engine = ReferenceEngine()
     engine.configure(settings)
     return vote(engine.votes, encoded(parts, settings.planes))

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ..errors import InputError
-from ..learning.profile import Part, Profile
+from ..learning.profile import Profile, Split
 from ..spec import MAX_PLANES, Settings
 from .gaussian import encoded
 from .profiles import BothArithmetics, float_profile, mean_float_profile, task_losses, vote
@@ -26,17 +26,17 @@ class RawAndCentred(Generic[Result]):
     centred: Result
 
 
-def centred(parts: list[Part]) -> list[Part]:
+def centred(parts: list[Split]) -> list[Split]:
     """The parts, less the mean training sample."""
     mean = parts[0][0].mean(axis=0).astype(np.float32)
     return [(x - mean, classes) for x, classes in parts]
 
 
-def even_or_odd(parts: list[Part]) -> list[Part]:
+def even_or_odd(parts: list[Split]) -> list[Split]:
     return [(x, np.isin(digits, EVEN).astype(np.int64)) for x, digits in parts]
 
 
-def _digit_parts(study: Study) -> list[Part]:
+def _digit_parts(study: Study) -> list[Split]:
     if study.mnist is None:
         raise InputError("figures 7 and 8 need MNIST, and the study has none")
     return parts_of(study.mnist)
@@ -70,7 +70,7 @@ def mnist_parity(study: Study) -> RawAndCentred[BothArithmetics]:
     """Figure 7: even against odd digits, with 100 perceptrons."""
     parts = even_or_odd(_digit_parts(study))
 
-    def measure(pixels: str, planes: int, codes: list[Part]) -> BothArithmetics:
+    def measure(pixels: str, planes: int, codes: list[Split]) -> BothArithmetics:
         settings = Settings(features=codes[0][0].shape[1], planes=planes, perceptrons=PERCEPTRONS)
         seeds = study.each_seed(f"bit-exact, {pixels} MNIST", times=MNIST_SEED_FACTOR)
         return BothArithmetics.measure(study, _task_profiles(study, pixels)["even"], settings, lambda _: codes, seeds)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..data.builtin import digits
 from ..ensemble.ensemble import Members
 from ..ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons
-from ..learning.profile import Part, Profile
+from ..learning.profile import Profile, Split
 from .mnist import centred, even_or_odd
 from .profiles import float_profile, mean_float_profile, vote
 from .study import Study, parts_of, random_perceptrons
@@ -37,7 +37,7 @@ def richer_members(study: Study) -> RicherMembers:
     return RicherMembers(member_count(study), profiles)
 
 
-def _by_family(study: Study, name: str, parts: list[Part]) -> dict[str, MeanProfile]:
+def _by_family(study: Study, name: str, parts: list[Split]) -> dict[str, MeanProfile]:
     image, count = parts[0][0][0], member_count(study)
     stride = max(min(image.shape) // 8, 1)
     kernel = min(2 * stride + 1, *image.shape)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..engine import Tallies
 from ..engines.reference import ReferenceEngine
 from ..ensemble.ensemble import Members, gibbs_profile, member_votes
-from ..learning.profile import Part, Profile, engine_profile
+from ..learning.profile import Profile, Split, engine_profile
 from ..rules.gibbs.tuning import BETA_GRID
 from ..rules.gibbs.votes import Votes
 from ..spec import Settings
@@ -24,7 +24,7 @@ Voted = list[tuple[Votes, NDArray[np.int64]]]
 _BETAS_AND_LIMITS = (0, *FINE_BETAS, np.inf)
 
 
-def vote(members: Members, parts: Sequence[Part]) -> Voted:
+def vote(members: Members, parts: Sequence[Split]) -> Voted:
     return [(member_votes(members, x), classes) for x, classes in parts]
 
 
@@ -65,7 +65,7 @@ class BothArithmetics:
         study: Study,
         float_profiles: Sequence[Profile],
         settings: Settings,
-        encoded_parts: Callable[[int], Sequence[Part]],
+        encoded_parts: Callable[[int], Sequence[Split]],
         seeds: Iterable[int],
     ) -> Self:
         """Add the bit-exact curve. `encoded_parts` gives a seed's data as the chip takes it."""

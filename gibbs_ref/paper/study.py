@@ -13,7 +13,7 @@ from ..data.builtin import gaussian
 from ..engine import Engine
 from ..ensemble.members import Perceptrons
 from ..errors import InputError, check_range
-from ..learning.profile import Part
+from ..learning.profile import Split
 from ..spec import MAX_FEATURES, MAX_PERCEPTRONS, MAX_PLANES, SEED_BITS, TALLY_MAX, Settings
 
 # Figure 4 runs n and N from a sixteenth of their values to four times them.
@@ -96,12 +96,12 @@ def _check_digits(data: Dataset) -> None:
             raise InputError(f"MNIST's {name} part needs images of one size, a byte a pixel")
 
 
-def parts_of(data: Dataset) -> list[Part]:
+def parts_of(data: Dataset) -> list[Split]:
     """The training and test parts of data that is known to have both, with labels."""
     return [(part.x, np.asarray(part.y, dtype=np.int64)) for part in (data.train, data.held_out)]
 
 
-def teacher_parts(features: int, samples: int, seed: int) -> list[Part]:
+def teacher_parts(features: int, samples: int, seed: int) -> list[Split]:
     return parts_of(gaussian(features, samples, seed=seed))
 
 

@@ -69,7 +69,7 @@ def test_no_clock_rate_is_faster_than_a_multiplier(tmp_path):
 
 
 @pytest.mark.yosys
-def test_no_logic_shares_a_cycle_with_a_whole_multiplier_of_the_serial_weigher(tmp_path):
+def test_no_logic_shares_a_cycle_with_a_whole_multiplier_of_the_serial_weights(tmp_path):
     """So that nextpnr's own figure holds for an export, too."""
     synthesise(SerialWeights(PRESETS["tiny"]), "ice40-up5k", route=False, folder=tmp_path)
     cells = json.loads((tmp_path / WORK_FOLDER / "netlist.json").read_text())["modules"]["top"]["cells"].values()
