@@ -31,8 +31,8 @@ def is_clock(column: Column) -> bool:
     if not column.is_numeric:
         texts = [text for text in islice(column.texts, 200) if not is_missing(text)]
         return 2 * sum(bool(_MOMENT.fullmatch(text)) for text in texts) > len(texts)
-    steps = _steps(column)
-    if _is_named(column, _STAMP_NAME) or (_is_named(column, _CLOCK_NAME) and _runs_on(steps, shortest_run=10)):
+    steps, shortest_run = _steps(column), 5 if _is_named(column, r"^(t|time)( \w{1,4})?$") else 10
+    if _is_named(column, _STAMP_NAME) or (_is_named(column, _CLOCK_NAME) and _runs_on(steps, shortest_run)):
         return True
     # With no name to go by, a clock differs from a sorted reading by its even steps. Unix time shows by its size.
     if len(steps) < ENOUGH_SAMPLES or (column.heading is not None and column.numbers().min() < 1e9):
@@ -76,11 +76,13 @@ def read_clock(clocks: list[Column]) -> NDArray[np.float64]:
 
 
 def _seconds(text: str, day_first: bool) -> float:
-    """Since 1970, or for a time alone since midnight."""
+    """Since 1970, or for a time alone since midnight. ISO 8601 is tried first, since that is far faster."""
     from dateutil.parser import parse
 
-    general = partial(parse, default=datetime(1970, 1, 1), dayfirst=day_first and not text[:4].isdigit())
-    for read in (datetime.fromisoformat, general):  # the first is far faster
+    # 12:30.5 is minutes and seconds, and a third colon starts a fraction. A zone that has only a name counts as UTC.
+    text = re.sub(r"^(?=\d\d?:\d\d[.,])", "0:", re.sub(r"(:\d\d:\d\d):", r"\1.", text))
+    general = partial(parse, default=datetime(1970, 1, 1), tzinfos=lambda _, offset: offset)
+    for read in (datetime.fromisoformat, partial(general, dayfirst=day_first and not text[:4].isdigit())):
         with suppress(ValueError, OverflowError):
             return (moment := read(text)).replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return np.nan

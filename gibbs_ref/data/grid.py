@@ -71,7 +71,7 @@ def _separator(lines: list[str], known: Schema | None) -> str:
     if len(words) >= 2 * max(len(later), len(others)) and not re.search(r"[,;|\t]", "".join(others)):
         return " "
     found = [mark for mark in "\t;|," if 2 * sum(mark in line for line in later) >= len(later)]
-    if len(found) < 2:
+    if len(found) < 2 or (found[1] == "," and not re.search(r"\D,|,\D", " ".join(later))):  # decimal commas at most
         return found[0] if found else ";" if lines[-1].endswith(";") else "\t"
     from clevercsv import Sniffer  # takes as long to import as a large table takes to read
 

@@ -1,10 +1,11 @@
 """One target for each parser."""
 
-from fuzz.targets import blob, bridge, c_driver, data_argument, driver, idx, model_file, npz, serial_link, table
+from fuzz.targets import arff, blob, bridge, c_driver, data_argument, driver, idx, model_file, npz, serial_link, table
 
 _ALL = [
     table.TO_LEARN,
     table.FOR_A_MODEL,
+    arff.TARGET,
     idx.TARGET,
     npz.TARGET,
     model_file.TARGET,

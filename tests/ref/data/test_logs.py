@@ -50,6 +50,7 @@ def test_a_clock_is_left_out_and_can_be_read(load, kind, name):
         ("when,ax,ay,label", 1_700_000_000 + 5 * STEADY),
         ("timestamp,ax,ay,label", RANDOM.permutation(ROWS) * 7),
         ("time,ax,ay,label", STEADY // 10),
+        ("time_ms,ax,ay,label", STEADY % 6 * 10),
     ],
 )
 def test_counters_and_odd_clocks_are_left_out(load, header, values):
@@ -90,6 +91,12 @@ def test_dates_become_seconds_across_midnight(load, form):
     moments = [datetime(1970, 2, 3, 23, 59, 50) + timedelta(seconds=row / 2) for row in range(ROWS)]
     data = load("when,ax,label", [moment.strftime(form) for moment in moments], READINGS[:, 0], STATES)
     assert data.read_clock().tolist() == (34 * 86400 - 10 + STEADY / 2).tolist()
+
+
+@pytest.mark.parametrize("form", ["01:{:02}.5", "0:01:{:02}:500", "00:01:{:02}.5 EST", "02:01:{:02}.5+02:00"])
+def test_times_become_seconds(load, form):
+    data = load("when,ax,label", map(form.format, STEADY), READINGS[:, 0], STATES)
+    assert data.read_clock().tolist() == (60.5 + STEADY).tolist()
 
 
 def test_the_finest_clock_is_read_for_a_model_too(load):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import itertools
 import logging
 import unicodedata
 
@@ -203,6 +204,17 @@ def test_a_table_of_text_alone(read, header):
 )
 def test_evidence_decides(read, text, x):
     assert read(text).x.tolist() == x
+
+
+@pytest.mark.parametrize(("cells", "x"), [(["987.00", "12.50"], [987, 12.5]), (["987,0000", "1,2340"], [987, 1.234])])
+def test_the_advice_on_a_doubtful_mark_works(read, cells, x):
+    assert read("a\ty\n{}\t0\n{}\t1\n".format(*cells)).x.ravel().tolist() == x
+
+
+def test_utf8_is_not_taken_for_the_likelier_prose(read):
+    symbols = ["°C", "±", "½", "€", "m/s²", "Ω"]
+    for first, second in itertools.permutations(symbols, 2):
+        assert read(f"a,label\n1,{first}\n2,{second}\n").y.tolist() == [first, second]
 
 
 def test_evidence_may_come_after_many_chunks(read):
