@@ -106,7 +106,10 @@ def fit_report(model: Model, test: Samples | None, prediction: Prediction | None
     if settings.classes == 2:
         facts["best_single_accuracy"] = None if test is None else best_single_accuracy(model, test)
     if settings.margin_rule:
-        facts |= {"epochs": pass_count(model.schedule, added or model.train_samples), "shift": model.schedule.shift}
+        facts |= {
+            "epochs": pass_count(settings, model.schedule, added or model.train_samples),
+            "shift": model.schedule.shift,
+        }
         rule = f"margin {settings.margin:g}n, {facts['epochs']} pass{'es' * (facts['epochs'] > 1)}"
     rows = {
         "model": describe_settings(settings, model.encoder.kind),

@@ -10,7 +10,7 @@ from typing import Any
 from gibbs_ref.recipe import FLAGS, count
 
 DATA_HELP = "a table such as a .csv file, an .npz or .ts file, a folder of IDX files, digits, mnist or gaussian:D,N"
-PRESET_NAMES = ("tiny", "small", "dense", "conv")
+PRESET_NAMES = ("tiny", "small", "dense", "conv", "signal", "signal-small")
 CORE_SIZES = {
     "lanes": "perceptrons that the array works on at once",
     "word_bits": "features that a lane takes in a cycle",
@@ -20,6 +20,9 @@ CORE_SIZES = {
     "max_perceptrons": "the most perceptrons",
     "max_classes": "the most classes",
     "max_side": "convolutional perceptrons: the most pixels each way",
+    "max_channels": "signal filters: the most channels",
+    "max_window": "signal filters: the longest window",
+    "max_readings": "signal filters: the most readings in a window, of all its channels",
 }
 IMAGE_SIZES = ("height", "width", "patch", "grid")
 CHIP_ENGINES = ("verilator", "cocotb")
@@ -147,5 +150,5 @@ def core_options(sizes: Mapping[str, int]) -> list[str]:
     return [
         f"--{'' if value else 'no-'}margin-rule" if size == "margin_rule" else f"--{size.replace('_', '-')}={value}"
         for size, value in sizes.items()
-        if value or size != "max_side"
+        if value or size == "margin_rule"
     ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .errors import GibbsError, InputError, TallyOverflowError
     from .estimator import GibbsClassifier
     from .front_ends.image.settings import Convolution
+    from .front_ends.signal.settings import Window
     from .learning.learner import Learner
     from .learning.profile import Profile, loss_profile
     from .learning.shards import forget, halve, merge
@@ -46,6 +47,7 @@ __all__ = [
     "Settings",
     "Tallies",
     "TallyOverflowError",
+    "Window",
     "ensemble_profile",
     "forget",
     "halve",
@@ -68,6 +70,7 @@ _NAMES_BY_MODULE = {
     ".errors": ["GibbsError", "InputError", "TallyOverflowError"],
     ".estimator": ["GibbsClassifier"],
     ".front_ends.image.settings": ["Convolution"],
+    ".front_ends.signal.settings": ["Window"],
     ".learning.learner": ["Learner"],
     ".learning.profile": ["Profile", "loss_profile"],
     ".learning.shards": ["forget", "halve", "merge"],

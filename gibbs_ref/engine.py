@@ -176,15 +176,21 @@ class BitExactEngine(Engine):
 
     @abstractmethod
     def calibrate(self, samples: ArrayLike) -> None:
-        """Set each filter's threshold from `samples`, which are unlabelled images, and forget everything learned."""
+        """Set the thresholds from unlabelled `samples`, and forget everything learned.
+
+        A signal's survey goes round them as often as it needs.
+        """
 
     @abstractmethod
     def read_thresholds(self) -> NDArray[np.int64]:
-        """For each filter, the matching pixels that it must pass to fire."""
+        """For each filter of images, the matching pixels that it must pass to fire.
+
+        For signals, each channel's scale, then each filter's threshold, and then each vote's cut.
+        """
 
     @abstractmethod
     def write_thresholds(self, thresholds: ArrayLike) -> None:
-        """Replace the filters' `thresholds`, one for each filter."""
+        """Replace the `thresholds` with some that were read."""
 
 
 def bit_exact(engine: Engine) -> BitExactEngine:

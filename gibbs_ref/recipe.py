@@ -107,16 +107,20 @@ class Options:
 
 @dataclass(kw_only=True, eq=False)
 class Recipe(Options):
-    """The `Options`, and the two that scikit-learn has names of its own for.
+    """The `Options`, the two that scikit-learn has names of its own for, and those of `SignalClassifier`.
 
     Parameters
     ----------
     perceptrons : the size of the ensemble. Convolutional ones number as many as whole filters give, up to this.
     seed : picks the perceptrons.
+    signal : whether the samples are windows of sensor readings, as samples × channels × length.
+    hop : the readings from one window's start to the next, when a stream is cut into them. None is their length.
     """
 
     perceptrons: int = _option(1024, "default: all of the preset's, else 1024", count, "N")
     seed: int = _option(0, "picks the perceptrons (default: 0)", int)
+    signal: bool = False
+    hop: int | None = None
 
 
 FLAGS: dict[str, Flag] = {option.name: option.metadata["flag"] for option in fields(Recipe) if option.metadata}

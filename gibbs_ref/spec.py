@@ -9,6 +9,7 @@ from numbers import Real
 
 from .errors import InputError, check_range
 from .front_ends.image.settings import Convolution
+from .front_ends.signal.settings import FILTER_VOTES, Window
 
 MAX_FEATURES = 1 << 16
 MAX_PLANES = 8
@@ -72,7 +73,8 @@ class Settings:
     balanced : whether classes weigh equally, whatever their counts.
     rule : `"gibbs"` or `"margin"`.
     margin : for the margin rule, in units of `perceptrons`.
-    convolution : the sizes of convolutional perceptrons, or None for dense ones.
+    convolution : the sizes of convolutional perceptrons.
+    window : the sizes of a window of sensor readings, for signal filters. With neither, the perceptrons are dense.
     """
 
     features: int
@@ -85,6 +87,7 @@ class Settings:
     rule: str = "gibbs"
     margin: float = 2.0
     convolution: Convolution | None = None
+    window: Window | None = None
 
     def __post_init__(self) -> None:
         for name, low, high in [
@@ -103,8 +106,10 @@ class Settings:
             object.__setattr__(self, name, float(value))
         object.__setattr__(self, "balanced", bool(self.balanced))
         check_rule_name(self.rule)
-        if self.convolution:
-            self.convolution.check_sizes(self.features, self.planes, self.perceptrons)
+        if self.convolution and self.window:
+            raise InputError("the settings can have a convolution or a window, but not both")
+        if shape := self.convolution or self.window:
+            shape.check_sizes(self.features, self.planes, self.perceptrons)
 
     @property
     def beta_code(self) -> int:
@@ -128,6 +133,8 @@ class Settings:
     @property
     def filters(self) -> int:
         """0 for dense perceptrons."""
+        if self.window:
+            return self.perceptrons // FILTER_VOTES
         return self.perceptrons // self.convolution.cells if self.convolution else 0
 
     @property
@@ -137,8 +144,8 @@ class Settings:
 
     @property
     def is_papers_method(self) -> bool:
-        """Whether these are the gibbs rule and dense perceptrons, with neither of our extensions."""
-        return not (self.margin_rule or self.convolution)
+        """Whether these are the gibbs rule and dense perceptrons, with none of our extensions."""
+        return not (self.margin_rule or self.convolution or self.window)
 
 
 def check_rule_name(name: str) -> None:

@@ -44,10 +44,14 @@ def xoshiro128_plus(a: int, b: int, c: int, d: int) -> Iterator[int]:
         a, b, c, d = a ^ mixed, a ^ b ^ c, a ^ c ^ (b << SHIFT & _MASK), rotated
 
 
+def outputs(seed: int) -> Iterator[int]:
+    """The generator's outputs from this seed, once it has warmed up."""
+    return islice(xoshiro128_plus(seed, *STATE_FILL), WARM_UP_STEPS, None)
+
+
 def strings(seed: int, length: int) -> Strings:
     """The first `length` bits of each string."""
-    outputs = islice(xoshiro128_plus(seed, *STATE_FILL), WARM_UP_STEPS, None)
-    words = np.fromiter(outputs, dtype=np.uint32, count=length)
+    words = np.fromiter(outputs(seed), dtype=np.uint32, count=length)
     return Strings(*((words >> (GENERATOR_BITS - 1 - place) & 1).astype(np.uint8) for place in range(4)))
 
 

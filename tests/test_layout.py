@@ -13,7 +13,7 @@ SOURCES = {
     for path in (ROOT / package).rglob("*.py")
 }
 # The attributes that tell one front end or rule from another.
-TELLTALES = {"convolution", "convolutional", "max_side", "margin_rule"}
+TELLTALES = {"convolution", "convolutional", "max_side", "margin_rule", "signal", "max_window"}
 # They declare those fields, and so check them.
 DECLARATIONS = {"gibbs_ref/spec.py", "hw/gibbs_hw/spec.py"}
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..batches import batches, even_parts
 from ..errors import InputError
 from .indicators import Indicators
+from .readings import ChannelScales
 
 QUANTISERS = ("planes", "thermometer", "threshold")
 # The one quantiser that needs labels, and so is not among those of `fit_encoder`.
@@ -92,7 +93,7 @@ class Standardiser:
         return values
 
 
-Encoder = Quantiser | Standardiser
+Encoder = Quantiser | Standardiser | ChannelScales
 
 
 def fit_encoder(kind: str, x: NDArray[Any], *, planes: int = 4, max_features: int = 1024) -> Encoder:

@@ -9,24 +9,24 @@ from ..engine import Tallies
 from ..errors import InputError, check_range
 from ..front_ends.registry import front_end_of
 from ..rules.registry import RULES, rule_of
-from ..spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_MAX, WEIGHT_MAX, Settings
+from ..spec import MAX_SNAPSHOTS, TALLY_MAX, WEIGHT_MAX, Settings
 
 
-def _checked_integers(name: str, values: ArrayLike, shape: tuple[int, ...], high: int) -> NDArray[Any]:
+def _checked_integers(name: str, values: ArrayLike, shape: tuple[int, ...], high: int, low: int = 0) -> NDArray[Any]:
     array = np.asarray(values)
     if array.shape != shape:
         raise InputError(f"{name} must have the shape {shape}, not {array.shape}")
     if array.size and array.dtype.kind not in "biu":
         raise InputError(f"{name} must be integers, not {array.dtype}")
-    if array.size and not 0 <= int(array.min()) <= int(array.max()) <= high:
-        raise InputError(f"{name} must be from 0 to {high}, and run from {array.min()} to {array.max()}")
+    if array.size and not low <= int(array.min()) <= int(array.max()) <= high:
+        raise InputError(f"{name} must be from {low} to {high}, and run from {array.min()} to {array.max()}")
     return array
 
 
-def checked_samples(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
-    shape = (*np.shape(samples)[:1], settings.features)
-    codes = _checked_integers("encoded samples", samples, shape, (1 << settings.planes) - 1)
-    return codes.astype(np.uint8, copy=False)
+def checked_samples(settings: Settings, samples: ArrayLike) -> NDArray[Any]:
+    shape, (low, high) = (*np.shape(samples)[:1], settings.features), front_end_of(settings).code_range(settings)
+    codes = _checked_integers("encoded samples", samples, shape, high, low)
+    return codes.astype(np.min_scalar_type(low or high), copy=False)
 
 
 def checked_classes(settings: Settings, classes: ArrayLike, samples: int) -> NDArray[np.int64]:
@@ -50,18 +50,22 @@ def check_filters(settings: Settings) -> None:
         raise InputError(f"{front_end.title} are in use, and have no thresholds")
 
 
-def checked_survey(settings: Settings, samples: ArrayLike) -> NDArray[np.uint8]:
-    """Images to set the thresholds from."""
+def checked_survey(settings: Settings, samples: ArrayLike) -> NDArray[Any]:
+    """Samples to set the thresholds from."""
     check_filters(settings)
     codes = checked_samples(settings, samples)
-    check_range("the number of images to calibrate on", len(codes), 1, TALLY_MAX)
+    check_range("the number of samples to calibrate on", len(codes), 1, TALLY_MAX)
     return codes
 
 
 def checked_thresholds(settings: Settings, thresholds: ArrayLike) -> NDArray[np.int64]:
     check_filters(settings)
-    shape = (front_end_of(settings).threshold_count(settings),)
-    return _checked_integers("thresholds", thresholds, shape, THRESHOLD_MAX).astype(np.int64)
+    limits = front_end_of(settings).threshold_limits(settings)
+    checked = _checked_integers("thresholds", thresholds, limits.shape, int(limits.max())).astype(np.int64)
+    if (checked > limits).any():
+        first = int((checked > limits).argmax())
+        raise InputError(f"threshold {first} must be at most {limits[first]}, not {checked[first]}")
+    return checked
 
 
 def checked_weights(settings: Settings, weights: ArrayLike) -> NDArray[np.int64]:

@@ -12,7 +12,8 @@ from ..encoders import Encoder
 from ..recipe import Recipe
 from ..spec import Settings
 
-Codes = NDArray[np.uint8]
+Codes = NDArray[Any]
+"""Encoded samples, a row for each: bytes, or a signal's 16-bit readings."""
 
 
 class Voters(Protocol):
@@ -37,6 +38,14 @@ class EncoderChoices(NamedTuple):
     """These must be clearly better to be taken."""
 
 
+class Practice(NamedTuple):
+    """What suits a front end's votes, under a rule that takes several passes."""
+
+    margins: tuple[float, ...] = (Settings.margin, 1.0, 4.0, 8.0, 16.0)
+    """The first stands unless another is clearly better."""
+    most_passes: int = 20
+
+
 class FrontEnd(ABC):
     """The methods with a body suit a front end that has no settings or thresholds of its own."""
 
@@ -44,6 +53,7 @@ class FrontEnd(ABC):
     """As a message names it."""
     own_options: tuple[str, ...] = ()
     """The fields of `Recipe` that mean nothing to the other front ends."""
+    practice = Practice()
 
     @abstractmethod
     def encoders(self, train: Samples, classes: NDArray[np.int64], recipe: Recipe, *, biased: bool) -> EncoderChoices:
@@ -65,8 +75,19 @@ class FrontEnd(ABC):
         """Why it cannot take these samples, if their number of values does not tell."""
         return None
 
+    def code_range(self, settings: Settings) -> tuple[int, int]:
+        """The lowest and highest value of an encoded sample."""
+        return 0, (1 << settings.planes) - 1
+
+    def threshold_limits(self, settings: Settings) -> NDArray[np.int64]:
+        """The highest value of each threshold that an engine must be given, or find, before it learns."""
+        return np.zeros(0, dtype=np.int64)
+
     def threshold_count(self, settings: Settings) -> int:
-        """The thresholds that an engine must be given, or find, before it learns."""
+        return len(self.threshold_limits(settings))
+
+    def survey_size(self, settings: Settings) -> int:
+        """The most training samples to find the thresholds on."""
         return 0
 
     def threshold_warning(self, settings: Settings, thresholds: NDArray[np.int64]) -> str | None:

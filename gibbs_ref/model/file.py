@@ -17,12 +17,15 @@ from ..data import Columns
 from ..data.npz import read_arrays
 from ..data.reading import failures_named
 from ..encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
+from ..encoders.readings import LEAST_EXPONENT, MOST_EXPONENT, ChannelScales
 from ..engine import Tallies
 from ..engines.checks import checked_tallies, checked_thresholds
 from ..errors import InputError, check_range
 from ..files import atomic_write
 from ..front_ends.image.settings import Convolution
 from ..front_ends.registry import front_end_of
+from ..front_ends.signal.plain import window_of
+from ..front_ends.signal.settings import Window
 from ..labels import Label, Labels
 from ..schedule import Schedule
 from ..spec import MAX_FEATURES, Settings
@@ -34,9 +37,10 @@ from .outline import Outline
 FORMAT_VERSION = 3
 MAX_HEADER_CHARACTERS = 1 << 24
 _MOST_AXES = 64  # as in NumPy
-_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales", "ranges"}
+_TABLES = {"fires", "counts", "thresholds", "sources", "cuts", "centres", "scales", "exponents", "offsets", "ranges"}
 # Of an array in a file: the widest number, a character, and the most that comes before the first.
 _CELL_BYTES, _CHARACTER_BYTES, _PREAMBLE_BYTES = 16, 4, 1 << 16
+_SHAPES = {"convolution": Convolution, "window": Window}
 # What format 1 took for granted.
 _FORMAT_1_SETTINGS = {"margin": Settings.margin, "convolution": None}
 _FORMAT_1_HEADER = {"schedule": asdict(Schedule()), "snapshots": 0, "columns": None}
@@ -77,9 +81,11 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     if ledger:
         arrays["digests"] = np.sort(ledger.digests)  # the order of the samples is not given away
     if model.thresholds is not None:
-        arrays["thresholds"] = model.thresholds.astype(np.uint8)
+        arrays["thresholds"] = model.thresholds.astype(np.min_scalar_type(model.thresholds.max()))
     if isinstance(encoder, Quantiser):
         arrays |= {"sources": encoder.sources, "cuts": encoder.cuts}
+    elif isinstance(encoder, ChannelScales):
+        arrays |= {"exponents": encoder.exponents, "offsets": encoder.offsets}
     else:
         arrays |= {"centres": encoder.centres, "scales": encoder.scales}
     # A faulty core may give tallies that no learning could, and they must not replace a good file.
@@ -162,6 +168,8 @@ def _header(arrays: dict[str, Any]) -> dict[str, Any]:
     _object(header["settings"], "'settings'")
     if arrays["format_version"] == 1:
         header = _from_format_1(header)
+    # Only a signal model needs the key, and it cannot load without, since its encoder takes readings.
+    header["settings"].setdefault("window", None)
     return header | _FORMAT_2_HEADER if arrays["format_version"] <= 2 else header
 
 
@@ -173,8 +181,10 @@ def _from_format_1(header: dict[str, Any]) -> dict[str, Any]:
 def _settings(header: dict[str, Any]) -> Settings:
     saved = header["settings"]
     _require(saved["balanced"] in (True, False), "balanced must be true or false")
-    shape = None if saved["convolution"] is None else _with_every_field(Convolution, saved["convolution"])
-    return _with_every_field(Settings, saved | {"convolution": shape})
+    shapes = {
+        name: None if saved[name] is None else _with_every_field(kind, saved[name]) for name, kind in _SHAPES.items()
+    }
+    return _with_every_field(Settings, saved | shapes)
 
 
 def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -> Model:
@@ -268,6 +278,10 @@ def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings)
             np.isfinite([centres, scales]).all() and (scales > 0).all(), "the encoder's centres or scales are invalid"
         )
         return Standardiser(centres, scales)
+    takes_readings = front_end_of(settings).code_range(settings)[0] < 0
+    _require(takes_readings == (kind == ChannelScales.kind), "the encoder does not fit the settings")
+    if takes_readings:
+        return _channel_scales(arrays, settings)
     _require(kind in (*QUANTISERS, WEIGHTED), f"the encoder {kind!r} is unknown")
     columns = _encoder_columns(header)
     sources, cuts = arrays["sources"], _floats(arrays, "cuts")
@@ -276,6 +290,15 @@ def _encoder(header: dict[str, Any], arrays: dict[str, Any], settings: Settings)
     _require(((sources >= 0) & (sources < columns)).all(), "the encoder reads a column that is not there")
     _require(not np.isnan(cuts).any() and (cuts[:, 1:] >= cuts[:, :-1]).all(), "the encoder's cuts do not rise")
     return Quantiser(kind, columns, sources.astype(np.int64), cuts)
+
+
+def _channel_scales(arrays: dict[str, Any], settings: Settings) -> ChannelScales:
+    exponents, offsets, window = arrays["exponents"], arrays["offsets"], window_of(settings)
+    fits = exponents.shape == offsets.shape == (window.channels,) and exponents.dtype.kind == offsets.dtype.kind == "i"
+    _require(fits, "the encoder does not fit the settings")
+    valid = (exponents >= LEAST_EXPONENT) & (exponents <= MOST_EXPONENT) & (offsets > -(1 << 31)) & (offsets < 1 << 31)
+    _require(valid.all(), "the encoder's exponents or offsets are out of range")
+    return ChannelScales(exponents.astype(np.int64), offsets.astype(np.int64), window.length)
 
 
 def _floats(arrays: dict[str, Any], name: str) -> NDArray[np.float64]:

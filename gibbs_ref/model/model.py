@@ -27,7 +27,6 @@ from .calibration import UNCALIBRATED, Calibration, scaled_scores
 from .ledger import Ledger
 from .outline import Outline, are_whole
 
-CALIBRATION_IMAGES = 2000
 _log = logging.getLogger(__name__)
 
 
@@ -41,7 +40,7 @@ class Model:
     encoder : turns a sample's values into codes.
     labels : the user's label of each class.
     tallies : what has been learned.
-    thresholds : those of convolutional filters. None until the first training images have set them.
+    thresholds : those of its filters, if it has any. None until the first training samples have set them.
     schedule : how the margin rule goes through the data.
     columns : the names and categories of the table that it learned from. None if it learned from arrays.
     outline : the shape and scale of its first training data. None if its file is older than format 3.
@@ -143,7 +142,8 @@ class Model:
         if self.thresholds is not None:
             bit_exact(engine).write_thresholds(self.thresholds)
         elif self.has_thresholds:
-            bit_exact(engine).calibrate(self.encode(x[spread_rows(len(x), CALIBRATION_IMAGES)]))
+            rows = spread_rows(len(x), self.front_end.survey_size(self.settings))
+            bit_exact(engine).calibrate(self.encode(x[rows]))
 
     def voting_engine(self, x: NDArray[Any]) -> SoftwareEngine:
         """A new engine with this model's perceptrons, and no tallies. Missing thresholds are found on `x`."""

@@ -9,6 +9,8 @@ from .rounding import ceil_div
 
 BEAT_BITS = 32
 LABEL_SHIFT = 16
+STREAM = 1 << 8
+"""In a signal core's header, beside the opcode: the frame is a stream of readings, to be cut into windows."""
 FRAME_OVERHEAD = 2
 """The cycles that a core spends on a header: one to take it, and one to check it."""
 
@@ -26,7 +28,7 @@ class Opcode(IntEnum):
     SURVEY = 5
 
 
-def with_headers(opcode: Opcode, bodies: Beats, classes: ArrayLike) -> Beats:
+def with_headers(opcode: int, bodies: Beats, classes: ArrayLike) -> Beats:
     frames = np.empty((len(bodies), 1 + bodies.shape[1]), dtype=np.uint32)
     frames[:, 0] = np.asarray(classes, dtype=np.int64) << LABEL_SHIFT | opcode
     frames[:, 1:] = bodies

@@ -21,15 +21,14 @@ from gibbs_ref.engines.checks import (
     checked_thresholds,
     checked_weights,
 )
-from gibbs_ref.front_ends.registry import front_end_of
-from gibbs_ref.spec import MAX_SNAPSHOTS, TALLY_MAX, THRESHOLD_BITS, THRESHOLD_MAX, WEIGHT_MAX
+from gibbs_ref.spec import MAX_SNAPSHOTS, TALLY_MAX, WEIGHT_MAX
 
 from . import frames, registers
 from .frames import Beats, Opcode
 from .gateware.rules.registry import rule_of
 from .link import CoreError, CoreResetError, Link, RefusedError
-from .register_map import SIZE_REGISTERS, setting_values
-from .registers import WORD_MAX, Command, Error, Register, Status
+from .register_map import SIZE_REGISTERS, by_register, setting_values, write_limits
+from .registers import WORD_MAX, Command, Error, OnlyWith, Register, Status
 from .spec import CoreSpec
 from .timing import longest_wait
 
@@ -39,7 +38,6 @@ _POSSIBLE_VALUES = {
     Register.TALLY: (0, TALLY_MAX),
     Register.WEIGHT: (-WEIGHT_MAX, WEIGHT_MAX),  # the margin rule's have a sign
     Register.SNAPSHOTS: (0, MAX_SNAPSHOTS),
-    Register.THRESHOLD: (0, THRESHOLD_MAX),
 }
 
 
@@ -102,12 +100,13 @@ class Driver(BitExactEngine):
     def _identify(self) -> CoreSpec:
         if (identity := self._read(Register.ID)) != registers.IDENTITY:
             raise CoreError(f"this is not a gibbs core: its ID is 0x{identity:08X}, not 0x{registers.IDENTITY:08X}")
-        if (version := self._read(Register.VERSION)) != registers.INTERFACE_VERSION:
-            raise CoreError(
-                f"the core has interface version {version}, and this driver speaks {registers.INTERFACE_VERSION}"
-            )
+        if (version := self._read(Register.VERSION)) not in registers.INTERFACE_VERSIONS:
+            spoken = " and ".join(map(str, registers.INTERFACE_VERSIONS))
+            raise CoreError(f"the core has interface version {version}, and this driver speaks {spoken}")
+        # The first version has only the sizes that every core has.
+        sizes = [register for register in SIZE_REGISTERS if version > 1 or register.only_with == OnlyWith.ANY]
         try:
-            return CoreSpec(**{register.name.lower(): self._size(register) for register in SIZE_REGISTERS})
+            return CoreSpec(**{register.name.lower(): self._size(register) for register in sizes})
         except InputError as error:
             raise CoreError(f"the core reports sizes that no core has: {error}") from None
 
@@ -181,21 +180,26 @@ class Driver(BitExactEngine):
     def calibrate(self, samples: ArrayLike) -> None:
         codes = checked_survey(self.settings, samples)
         self.configure(self.settings)
-        for _ in range(THRESHOLD_BITS):
-            self._exchange(Opcode.SURVEY, codes)
-            self._run(Command.BISECT)
+        for step in self.core.front_end.survey_steps(self.settings, codes):
+            self._exchange(Opcode.SURVEY, step.codes)
+            if step.command:
+                self._run(step.command)
 
     @_unless_reset
     def read_thresholds(self) -> NDArray[np.int64]:
         check_filters(self.settings)
-        self._point_at(0)
-        return self._read_words(Register.THRESHOLD, front_end_of(self.settings).threshold_count(self.settings))
+        limits, tables = write_limits(self.core), []
+        for register, words in self.core.front_end.threshold_registers(self.settings).items():
+            self._point_at(0)
+            tables.append(self._read_words(register, words, limits[register]))
+        return np.concatenate(tables)
 
     @_unless_reset
     def write_thresholds(self, thresholds: ArrayLike) -> None:
         checked = checked_thresholds(self.settings, thresholds)
-        self._point_at(0)
-        self._write(Register.THRESHOLD, checked)
+        for register, values in by_register(self.core.front_end.threshold_registers(self.settings), checked):
+            self._point_at(0)
+            self._write(register, values)
 
     @_unless_reset
     def predict(self, samples: ArrayLike) -> Prediction:
@@ -260,7 +264,7 @@ class Driver(BitExactEngine):
         opcodes = [opcode, Opcode.RELEARN] if opcode == Opcode.LEARN else [opcode]
         return sum(self.cycles[each] for each in opcodes) / sum(self.samples[each] for each in opcodes)
 
-    def _exchange(self, opcode: Opcode, codes: NDArray[np.uint8], classes: NDArray[np.int64] | int = 0) -> Beats:
+    def _exchange(self, opcode: Opcode, codes: NDArray[Any], classes: NDArray[np.int64] | int = 0) -> Beats:
         if self._was_reset():
             raise CoreResetError  # before a built-in model learns frames that were meant for another
         cycles_before, learned_before = self._read(Register.CYCLES), self._read(Register.LEARNED)
@@ -304,9 +308,9 @@ class Driver(BitExactEngine):
     def _read(self, register: Register) -> int:
         return int(self._read_words(register, 1)[0])
 
-    def _read_words(self, register: Register, count: int) -> NDArray[np.int64]:
+    def _read_words(self, register: Register, count: int, limits: tuple[int, int] | None = None) -> NDArray[np.int64]:
         words = self.link.read(register.address, count)
-        low, high = _POSSIBLE_VALUES.get(register, (0, WORD_MAX))
+        low, high = limits or _POSSIBLE_VALUES.get(register, (0, WORD_MAX))
         values = (words.astype(np.int32) if low < 0 else words).astype(np.int64)
         if (impossible := (values < low) | (values > high)).any():
             raise CoreError(f"the core's {register.name} reads 0x{words[impossible][0]:08X}, which it cannot hold")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gibbs_ref import Prediction, Settings
 
-from .beats import BEAT_BITS, LABEL_SHIFT, Beats, Opcode, with_headers
+from .beats import BEAT_BITS, LABEL_SHIFT, STREAM, Beats, Opcode, with_headers
 from .gateware.front_ends.registry import front_end_of
 from .rounding import ceil_div
 
@@ -20,6 +20,7 @@ __all__ = [
     "parse_votes",
     "reply_beats",
     "sample_frames",
+    "stream_frame",
 ]
 
 
@@ -34,6 +35,19 @@ def sample_frames(settings: Settings, opcode: Opcode, codes: NDArray[Any], class
     classes : each sample's class number, for learning.
     """
     return with_headers(opcode, front_end_of(settings).frame_bodies(settings, codes), classes)
+
+
+def stream_frame(opcode: Opcode, readings: ArrayLike, label: int = 0) -> Beats:
+    """One frame of any length, which a signal core cuts into windows. Each has a result of its own, if any.
+
+    Parameters
+    ----------
+    opcode : what the core is to do with each window.
+    readings : signed 16-bit integers, with a row for each moment and a column for each channel.
+    label : the class number of every window, for learning.
+    """
+    body = np.asarray(readings).reshape(1, -1).astype(np.int32).view(np.uint32)
+    return with_headers(opcode | STREAM, body, label)[0]
 
 
 def reply_beats(settings: Settings, opcode: Opcode) -> int:

@@ -58,6 +58,13 @@ class Pace(NamedTuple):
     """From a sample's start to its last row of votes."""
 
 
+class SurveyStep(NamedTuple):
+    """Samples to send as SURVEY frames, and a command to run after them."""
+
+    codes: NDArray[Any]
+    command: Command | None = None
+
+
 class Part(ABC):
     """An instance belongs to one core. The class methods need none."""
 
@@ -101,6 +108,7 @@ class FrontEndPart(Part):
     """Why a user cannot choose the sizes that `checked_sizes` gives."""
     frame_text: ClassVar[str]
     """Describes a sample frame after its header."""
+    interface_version: ClassVar[int] = 1
     votes_per_lane: ClassVar[int] = 1
     settings_latency: ClassVar[int] = 0
     """Cycles from its registers to what it proposes to put in use."""
@@ -150,8 +158,15 @@ class FrontEndPart(Part):
     ) -> Iterator[Sizes]:
         """The parallelisms worth trying for `budget` cycles a sample, which `cycles` works out. `fixed` sizes stay."""
 
-    def survey(self, script: Any) -> None:
-        """Add to the testbench's `Script` whatever must come between CONFIGURE and learning."""
+    @classmethod
+    def threshold_registers(cls, settings: Settings) -> dict[Register, int]:
+        """The registers that hold an engine's thresholds, in order, with the words of each."""
+        return {}
+
+    @classmethod
+    def survey_steps(cls, settings: Settings, codes: NDArray[Any]) -> list[SurveyStep]:
+        """How a core that has just been configured finds its thresholds on these samples."""
+        return []
 
 
 class RulePart(Part):

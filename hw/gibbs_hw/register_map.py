@@ -1,20 +1,24 @@
 """The registers of one core: which it has, what they hold for some settings, and what may be written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from enum import IntFlag
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gibbs_ref import Settings, spec
 
 from .parts import Part
-from .registers import FIELDS, IDENTITY, INTERFACE_VERSION, WORD_MAX, Command, Interrupt, OnlyWith, Register
+from .registers import FIELDS, IDENTITY, WORD_MAX, Command, Interrupt, OnlyWith, Register
 from .sizes import CoreSizes
 
 SIZE_REGISTERS = tuple(Register[name.upper()] for name in CoreSizes.__dataclass_fields__)
 
 
 def constant_values(core: CoreSizes) -> dict[Register, int]:
-    sizes = {register: getattr(core, register.name.lower()) for register in SIZE_REGISTERS}
-    return {Register.ID: IDENTITY, Register.VERSION: INTERFACE_VERSION, **sizes}
+    sizes = {register: getattr(core, register.name.lower()) for register in SIZE_REGISTERS if register in present(core)}
+    return {Register.ID: IDENTITY, Register.VERSION: core.front_end.interface_version, **sizes}
 
 
 def present(core: CoreSizes, *, mailbox: bool = True) -> list[Register]:
@@ -41,6 +45,11 @@ def values_with(parts: Iterable[Part | type[Part]], settings: Settings) -> dict[
     for part in parts:
         values |= part.setting_values(settings)
     return values
+
+
+def by_register(sizes: Mapping[Register, int], row: NDArray[Any]) -> Iterator[tuple[Register, NDArray[Any]]]:
+    """Share out a row of words among registers that each hold so many."""
+    return zip(sizes, np.split(row, np.cumsum([*sizes.values()])[:-1]), strict=True)
 
 
 def reset_settings(core: CoreSizes) -> Settings:

@@ -8,7 +8,8 @@ ADDRESS_BITS = 12
 DATA_BITS = 32
 WORD_MAX = (1 << DATA_BITS) - 1
 IDENTITY = int.from_bytes(b"GIBB", "big")
-INTERFACE_VERSION = 1
+INTERFACE_VERSIONS = (1, 2)
+"""A signal core has the second, so that no driver from before it takes one for a dense core."""
 
 
 class Access(StrEnum):
@@ -68,6 +69,7 @@ class OnlyWith(StrEnum):
     ANY = ""
     MARGIN = "margin rule"
     CONVOLUTION = "convolutional"
+    SIGNAL = "signal"
     MAILBOX = "mailbox"
 
 
@@ -81,7 +83,7 @@ class Entry:
 
 class Register(Entry, Enum):
     ID = 0x00, Access.CONSTANT, f'0x{IDENTITY:08X}, the letters "GIBB".'
-    VERSION = 0x04, Access.CONSTANT, f"The version of these registers and frames: {INTERFACE_VERSION}."
+    VERSION = 0x04, Access.CONSTANT, "The version of these registers and frames: 2 in a signal core, and else 1."
     MAX_FEATURES = 0x08, Access.CONSTANT, "The most features that the core holds."
     MAX_PLANES = 0x0C, Access.CONSTANT, "The most planes."
     MAX_PERCEPTRONS = 0x10, Access.CONSTANT, "The most perceptrons."
@@ -90,7 +92,10 @@ class Register(Entry, Enum):
     WORD_BITS = 0x1C, Access.CONSTANT, "The features that a lane takes in a cycle."
     VOTES_PER_CYCLE = 0x20, Access.CONSTANT, "The votes that are tallied or weighed in a cycle."
     MARGIN_RULE = 0x24, Access.CONSTANT, "1 if the margin rule is built in."
-    MAX_SIDE = 0x28, Access.CONSTANT, "The most pixels each way in a convolutional core, and 0 in a dense one."
+    MAX_SIDE = 0x28, Access.CONSTANT, "The most pixels each way in a convolutional core, and 0 in any other."
+    MAX_CHANNELS = 0x2C, Access.CONSTANT, "The most channels.", OnlyWith.SIGNAL
+    MAX_WINDOW = 0x30, Access.CONSTANT, "The most moments in a window.", OnlyWith.SIGNAL
+    MAX_READINGS = 0x34, Access.CONSTANT, "The most readings in a window, of all its channels.", OnlyWith.SIGNAL
 
     SEED = 0x40, Access.READ_WRITE, "The seed of the perceptrons, from the next CONFIGURE on. Resets to 0."
     FEATURES = 0x44, Access.READ_WRITE, "Features in use, from the next CONFIGURE on. Resets to the most."
@@ -146,6 +151,20 @@ class Register(Entry, Enum):
     SNAPSHOTS = 0xD4, Access.STATE, "The snapshots since the last AVERAGE.", OnlyWith.MARGIN
     THRESHOLD = 0xD8, Access.STATE, "That of filter CURSOR_PERCEPTRON. Steps the cursor.", OnlyWith.CONVOLUTION
 
+    CHANNELS = 0xE0, Access.READ_WRITE, "The readings of a moment, from the next CONFIGURE on.", OnlyWith.SIGNAL
+    LENGTH = 0xE4, Access.READ_WRITE, "The moments in a window, at least 8, likewise.", OnlyWith.SIGNAL
+    HOP = 0xE8, Access.READ_WRITE, "The moments between a stream's windows, up to 65535, likewise.", OnlyWith.SIGNAL
+    SURVEY = 0xEC, Access.READ_WRITE, "The windows of each stage of the survey, 1 to 256, likewise.", OnlyWith.SIGNAL
+    SURVEY_LEFT = 0xF0, Access.STATE, "The windows that the survey still takes. Writing 0 ends it.", OnlyWith.SIGNAL
+    SCALE = (
+        0xF4,
+        Access.STATE,
+        "Channel CURSOR_PERCEPTRON's offset, with its shift in bits 19:16. Steps the cursor.",
+        OnlyWith.SIGNAL,
+    )
+    SUM_THRESHOLD = 0xF8, Access.STATE, "That of filter CURSOR_PERCEPTRON. Steps the cursor.", OnlyWith.SIGNAL
+    CUT = 0xFC, Access.STATE, "That of the cursor's perceptron. Steps the cursor.", OnlyWith.SIGNAL
+
 
 FIELDS: dict[Register, dict[Any, str]] = {
     Register.COMMAND: {
@@ -184,4 +203,11 @@ FIELDS: dict[Register, dict[Any, str]] = {
 }
 """What the named values or bits of a register mean."""
 
-CURSOR_STEPPING = (Register.TALLY, Register.WEIGHT, Register.THRESHOLD)
+CURSOR_STEPPING = (
+    Register.TALLY,
+    Register.WEIGHT,
+    Register.THRESHOLD,
+    Register.SCALE,
+    Register.SUM_THRESHOLD,
+    Register.CUT,
+)

@@ -9,11 +9,11 @@ from gibbs_ref import ReferenceEngine, Settings
 from gibbs_ref.front_ends.registry import front_end_of
 
 from .beats import BEAT_BITS, Opcode, with_headers
-from .register_map import setting_values
+from .register_map import by_register, setting_values
 from .registers import WORD_MAX, Command, Register, Status
 from .sizes import CoreSizes
 
-Codes = NDArray[np.uint8]
+Codes = NDArray[np.int64]
 
 SAMPLES_A_CLASS = 2
 OVERHANG = 3
@@ -71,23 +71,43 @@ class Script:
             self.write(register, value)
         self.run(Command.CONFIGURE)
 
+    def survey(self) -> None:
+        """Find the thresholds, if the front end has any. Where its commands take too long, write them."""
+        settings, front_end = self.reference.settings, self.core.front_end
+        if not front_end.threshold_registers(settings):
+            return
+        self.reference.calibrate(codes := self.samples(2))
+        steps, thresholds = front_end.survey_steps(settings, codes), self.reference.read_thresholds()
+        if any(step.command for step in steps) and not self.runs_every_command:
+            self.write_thresholds(thresholds)
+            return
+        self.section("The survey sets the filters' thresholds.")
+        for step in steps:
+            self.send(Opcode.SURVEY, step.codes)
+            self.run(step.command) if step.command else self.wait_until_idle()
+        for register, values in by_register(front_end.threshold_registers(settings), thresholds):
+            self.expect_table(register, 0, values)
+
     def start_again(self, settings: Settings) -> None:
         """Configure for another rule, and keep what the survey found."""
-        surveyed = front_end_of(settings).threshold_count(settings)
-        thresholds = self.reference.read_thresholds() if surveyed else None
+        thresholds = self.reference.read_thresholds() if self.core.front_end.threshold_registers(settings) else None
         self.configure(settings)
         if thresholds is not None:
             self.write_thresholds(thresholds)
 
     def write_thresholds(self, thresholds: NDArray[np.int64]) -> None:
         self.reference.write_thresholds(thresholds)
-        self.point_at(0)
-        for threshold in thresholds:
-            self.write(Register.THRESHOLD, threshold)
+        for register, values in by_register(
+            self.core.front_end.threshold_registers(self.reference.settings), thresholds
+        ):
+            self.point_at(0)
+            for value in values:
+                self.write(register, value)
 
     def samples(self, count: int) -> Codes:
         settings = self.reference.settings
-        return self._random.randint(0, 1 << settings.planes, (count, settings.features), np.int64).astype(np.uint8)
+        low, high = front_end_of(settings).code_range(settings)
+        return self._random.randint(low, high + 1, (count, settings.features), np.int64)
 
     def send_beats(self, beats: Iterable[int]) -> None:
         self._frame("post" if self._through_mailbox else "send", beats)

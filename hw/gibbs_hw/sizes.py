@@ -24,6 +24,9 @@ class CoreSizes(ABC):
     votes_per_cycle: int = 8
     margin_rule: bool = True
     max_side: int = 0
+    max_channels: int = 0
+    max_window: int = 0
+    max_readings: int = 0
 
     @property
     @abstractmethod

@@ -6,6 +6,7 @@ from typing import Self
 from gibbs_ref import InputError, Settings, spec
 from gibbs_ref.errors import check_range
 from gibbs_ref.front_ends.image.settings import MAX_SIDE
+from gibbs_ref.front_ends.signal.settings import MAX_CHANNELS, MAX_LENGTH
 
 from .gateware.front_ends.registry import front_end_for, front_end_of
 from .gateware.rules.registry import rule_of, rules_for, sizes_for_rule
@@ -21,6 +22,9 @@ _RANGES = {
     "word_bits": (1, MAX_WORD_BITS),
     "votes_per_cycle": (1, MAX_VOTES_PER_CYCLE),
     "max_side": (0, MAX_SIDE),
+    "max_channels": (0, MAX_CHANNELS),
+    "max_window": (0, MAX_LENGTH),
+    "max_readings": (0, spec.MAX_FEATURES),
 }
 CAPACITIES = ("features", "planes", "perceptrons", "classes")
 
@@ -38,6 +42,8 @@ class CoreSpec(CoreSizes):
     margin_rule : whether the margin rule is built in, beside the gibbs rule.
     max_side : 0 for dense perceptrons. Otherwise they are convolutional, and this is the most pixels each way. A word
         is then one patch, a lane takes a filter and its opposite, and the features and planes follow from the side.
+    max_channels, max_window, max_readings : 0, but in a signal core. There they are the most channels, the longest
+        window, and the most readings in a window. It has 16 lanes, and a word is 1, 2, 4 or 8 planes of 16 taps.
 
     Examples
     --------
@@ -113,4 +119,10 @@ PRESETS = {
     "small": CoreSpec(),
     "dense": CoreSpec(max_features=1024, max_perceptrons=4096, lanes=64, word_bits=160),
     "conv": CoreSpec(max_side=32, max_perceptrons=4096, lanes=224, word_bits=49, votes_per_cycle=16),
+    "signal": CoreSpec(
+        max_channels=32, max_window=2048, max_readings=8192, max_perceptrons=4096, max_classes=12, word_bits=128
+    ),
+    "signal-small": CoreSpec(
+        max_channels=8, max_window=1024, max_readings=2048, max_classes=6, word_bits=16, votes_per_cycle=4
+    ),
 }

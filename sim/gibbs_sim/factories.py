@@ -8,6 +8,9 @@ from .engines import simulate
 
 def core_for(settings: Settings) -> CoreSpec:
     """A core with just the capacity for the settings, and the array of the nearest preset."""
+    if settings.window:
+        fits_small = settings.perceptrons <= PRESETS["signal-small"].max_perceptrons
+        return PRESETS["signal-small" if fits_small else "signal"].sized_for(settings)
     wide = settings.features > PRESETS["small"].max_features
     return PRESETS["conv" if settings.convolution else "dense" if wide else "small"].sized_for(settings)
 

@@ -16,7 +16,7 @@ from .common import simulated_cycles, table
 
 def _core(*sizes, margin_rule=True):
     """Features, planes, perceptrons, classes, lanes, word bits, votes a cycle."""
-    return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, (*sizes, margin_rule, 0), strict=True)))
+    return CoreSpec(**dict(zip(CoreSpec.__dataclass_fields__, (*sizes, margin_rule), strict=False)))
 
 
 _LEAST, _MIDDLE = _core(16, 2, 64, 2, 8, 8, 1, margin_rule=False), _core(200, 4, 400, 6, 12, 24, 4, margin_rule=False)

@@ -9,10 +9,12 @@ from gibbs_ref.data import Samples
 from gibbs_ref.encoders.encoder import fit_encoder, image_thresholds
 from gibbs_ref.errors import InputError
 from gibbs_ref.recipe import Recipe
-from gibbs_ref.spec import Settings
+from gibbs_ref.spec import THRESHOLD_MAX, Settings
 
 from ..interface import CalibratedVoters, Codes, EncoderChoices, FrontEnd
 from .settings import Convolution
+
+CALIBRATION_IMAGES = 2000
 
 
 class ImageFrontEnd(FrontEnd):
@@ -45,8 +47,11 @@ class ImageFrontEnd(FrontEnd):
         found = " × ".join(map(str, x.shape[1:]))
         return f"the model takes images of {shape.height} × {shape.width}, and the data has {found}"
 
-    def threshold_count(self, settings: Settings) -> int:
-        return settings.filters
+    def threshold_limits(self, settings: Settings) -> NDArray[np.int64]:
+        return np.full(settings.filters, THRESHOLD_MAX)
+
+    def survey_size(self, settings: Settings) -> int:
+        return CALIBRATION_IMAGES
 
     def threshold_warning(self, settings: Settings, thresholds: NDArray[np.int64]) -> str | None:
         patch = shape_of(settings).patch

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from gibbs_ref.front_ends.registry import front_end_of
 from gibbs_ref.schedule import Schedule
 from gibbs_ref.spec import MAX_SNAPSHOTS, Settings
 
@@ -13,18 +14,19 @@ from ..teaching import Classes, Course, Lesson, Moves
 _LESSONS_A_PASS = 8
 # A counter moves by one at each step, so a small table needs more passes to get anywhere.
 _STEPS_WANTED = 20_000
-_FEWEST_PASSES, _MOST_PASSES = 6, 20
+_FEWEST_PASSES = 6
 # A balanced pass repeats the rare classes, up to this many times the data.
 _LONGEST_BALANCED_PASS = 4
 
 
-def pass_count(schedule: Schedule, samples: int) -> int:
-    return schedule.epochs or min(max(round(_STEPS_WANTED / samples), _FEWEST_PASSES), _MOST_PASSES)
+def pass_count(settings: Settings, schedule: Schedule, samples: int) -> int:
+    most = front_end_of(settings).practice.most_passes
+    return schedule.epochs or min(max(round(_STEPS_WANTED / samples), _FEWEST_PASSES), most)
 
 
 def shuffled_passes(settings: Settings, schedule: Schedule, classes: Classes, learned: int = 0) -> Course:
     """Every pass, shuffled from the seed and the samples `learned` before. The later half is averaged."""
-    passes, later_pass = pass_count(schedule, len(classes)), _later_pass(settings, classes)
+    passes, later_pass = pass_count(settings, schedule, len(classes)), _later_pass(settings, classes)
 
     def lessons() -> Iterator[Lesson]:
         # NumPy has frozen RandomState's stream, so the same data always gives the same model.

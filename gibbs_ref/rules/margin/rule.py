@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gibbs_ref.batches import Progress, batches
 from gibbs_ref.engine import Tallies
 from gibbs_ref.errors import InputError, check_range
+from gibbs_ref.front_ends.registry import front_end_for
 from gibbs_ref.recipe import Recipe
 from gibbs_ref.schedule import Schedule
 from gibbs_ref.spec import COUNTER_MAX, LEAD_SHIFT, MARGIN_BETA, MARGIN_FRACTION_BITS, MAX_SNAPSHOTS, Settings
@@ -35,14 +36,14 @@ class MarginRule(Rule):
             raise InputError("the paper's beta is for the gibbs rule only")
         return {
             "beta": MARGIN_BETA if recipe.beta == "auto" else recipe.beta,
-            "margin": Settings.margin if recipe.margin == "auto" else recipe.margin,
+            "margin": front_end_for(recipe).practice.margins[0] if recipe.margin == "auto" else recipe.margin,
         }
 
     def options_of(self, settings: Settings) -> dict[str, Any]:
         return {"beta": settings.beta, "margin": settings.margin}
 
     def has_open_options(self, recipe: Recipe) -> bool:
-        return recipe.margin == "auto"
+        return recipe.margin == "auto" and len(front_end_for(recipe).practice.margins) > 1
 
     def tune(self, candidates: Sequence[Candidate], classes: Classes, recipe: Recipe) -> tuple[int, Settings]:
         return best_candidate(candidates, classes, choose_margin=self.has_open_options(recipe))

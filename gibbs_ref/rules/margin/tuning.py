@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbs_ref.engine import Tallies
+from gibbs_ref.front_ends.registry import front_end_of
 from gibbs_ref.schedule import Schedule
 from gibbs_ref.spec import Settings
 
@@ -15,10 +16,8 @@ from ..teaching import Classes, Course, Lesson, Source, teach
 from ..validation import FOLDS, clear_winner, folds, sample_shares
 from .passes import shuffled_passes
 
-# The first stands unless another is clearly better.
-_MARGINS = (Settings.margin, 1.0, 4.0, 8.0, 16.0)
 # A narrow margin is met once the few samples of a rare class are right, and repeating them then changes nothing.
-_BALANCED_MARGINS = (*_MARGINS, 32.0, 64.0)
+_WIDE_MARGINS = (32.0, 64.0)
 # Past this many samples, two folds tell as much as five, in a quarter of the time.
 _PLENTY = 2000
 _SHORT_LESSON = 256
@@ -38,7 +37,8 @@ def best_candidate(candidates: Sequence[Candidate], classes: Classes, *, choose_
     best = candidates[winner].settings
     if not choose_margin:
         return winner, best
-    tried = [replace(best, margin=margin) for margin in (_BALANCED_MARGINS if best.balanced else _MARGINS)]
+    margins = front_end_of(best).practice.margins + _WIDE_MARGINS * best.balanced
+    tried = [replace(best, margin=margin) for margin in margins]
     votes = candidates[winner].votes()
     wrong = [wrong[winner], *(validation.mistakes(settings, votes) for settings in tried[1:])]
     return winner, tried[clear_winner(wrong, shares)]

@@ -10,7 +10,7 @@ from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
 from ..frames import LABEL_SHIFT, Opcode
 from ..gateware.host.results import FRAMES
 from ..register_map import SIZE_REGISTERS, constant_values, write_limits
-from ..registers import FIELDS, IDENTITY, INTERFACE_VERSION, WORD_MAX, Register
+from ..registers import FIELDS, IDENTITY, WORD_MAX, Register
 from ..spec import CoreSpec
 from ..timing import longest_wait
 from .c_model import model_declarations, model_definitions, model_tag
@@ -24,9 +24,9 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
     def defines(values: Mapping[str, int], form: str = "d") -> str:
         return "\n".join(f"#define {macro_prefix(name)}_{key} {int(value):{form}}u" for key, value in values.items())
 
-    sizes = {register.name: constant_values(core)[register] for register in SIZE_REGISTERS}
+    sizes = {register.name: constant_values(core).get(register, 0) for register in SIZE_REGISTERS}
     _, max_patch = write_limits(core).get(Register.PATCH, (0, 0))
-    limits = {"MAX_PATCH": max_patch, "MAX_GRID": MAX_GRID}
+    limits = {"INTERFACE_VERSION": core.front_end.interface_version, "MAX_PATCH": max_patch, "MAX_GRID": MAX_GRID}
     limits |= {"FILTER_STEP": FILTER_STEP, "MAX_RESULTS": FRAMES, "BISECTIONS": spec.THRESHOLD_BITS}
     fields = [
         {f"{_FIELD_PREFIXES.get(register, register.name)}_{member.name}": member.value for member in members}
@@ -56,7 +56,6 @@ def driver_source(name: str, model: Model | None) -> str:
         "driver.c",
         name,
         identity=f"0x{IDENTITY:08x}",
-        version=INTERFACE_VERSION,
         format_1_tag=f"0x{model_tag(model, blob_format=1):08x}",
         tag=f"0x{model_tag(model):08x}",
         label_shift=LABEL_SHIFT,

@@ -16,7 +16,7 @@ _OPCODES = {
     Opcode.PREDICT: ("Classify the sample.", "The signed score of each class in use, then the winning class."),
     Opcode.VOTES: ("Report each perceptron's vote.", "Perceptron i is bit i mod 32 of beat ⌊i/32⌋. Spare bits are 0."),
     Opcode.RELEARN: ("Margin rule: as LEARN, for a sample of an earlier pass. The class's count stays.", "None."),
-    Opcode.SURVEY: ("After CONFIGURE, and until the sixth BISECT: count an image towards the thresholds.", "None."),
+    Opcode.SURVEY: ("After CONFIGURE, and until the survey ends: a sample that sets the thresholds.", "None."),
 }
 _EVERY_CORE_TAKES = (Opcode.LEARN, Opcode.PREDICT, Opcode.VOTES)
 _WAKES_WITH_MODEL = (

@@ -6,6 +6,8 @@ from importlib.resources import files
 
 from gibbs_ref import Model
 
+from ..register_map import present
+from ..registers import Register
 from ..spec import CoreSpec
 from .names import DEFAULT_NAME, macro_prefix
 
@@ -26,7 +28,9 @@ def filled(template: str, name: str, **parts: object) -> str:
 
 
 def describe_sizes(core: CoreSpec) -> str:
-    return ", ".join(f"{size} {value}" for size, value in asdict(core).items())
+    return ", ".join(
+        f"{size} {value}" for size, value in asdict(core).items() if Register[size.upper()] in present(core)
+    )
 
 
 def describe_model(model: Model) -> str:

@@ -74,7 +74,7 @@ def _configure(script: Script, settings: Settings) -> None:
         script.expect(Register.SCRATCH, word)
     script.configure(settings)
     script.expect(Register.SCRATCH, 0)
-    script.core.front_end.survey(script)
+    script.survey()
     script.votes(script.samples(1))
 
 

@@ -36,7 +36,7 @@ def check_model(core: CoreSpec, model: Model) -> None:
         raise InputError("the model was learned with --engine float, and no core can hold it")
     core.check_holds(model.settings)
     if front_end_of(model.settings).threshold_count(model.settings) and model.thresholds is None:
-        raise InputError("the model has seen no images, so its filters have no thresholds yet")
+        raise InputError("the model has seen no samples, so its filters have no thresholds yet")
 
 
 def _share(m: Module, bus: Any, sockets: Sequence[Any], *, answer: str) -> None:

@@ -93,7 +93,7 @@ def test_the_documented_formats_are_read_and_the_second_is_written(tmp_path):
     save_model(model, tmp_path / "second.npz")
     with np.load(tmp_path / "second.npz", allow_pickle=False) as archive:
         written = dict(archive)
-    settings |= {"rule": header.pop("rule"), "margin": 2.0, "convolution": None}
+    settings |= {"rule": header.pop("rule"), "margin": 2.0, "convolution": None, "window": None}
     header |= {"schedule": {"epochs": None, "shift": 0}, "snapshots": 0, "columns": None}
     header |= {"exact_labels": None, "outline": None, "ledger": None, "calibration": None}
     arrays["format_version"] = np.array(3)

@@ -34,7 +34,12 @@ def test_the_later_half_is_averaged_and_only_the_first_pass_counted(epochs, snap
 
 
 def test_few_samples_get_more_passes():
-    assert [pass_count(Schedule(), samples) for samples in (1, 1000, 2000, 60_000)] == [20, 20, 10, 6]
+    assert [pass_count(Settings(features=1), Schedule(), samples) for samples in (1, 1000, 2000, 60_000)] == [
+        20,
+        20,
+        10,
+        6,
+    ]
 
 
 def test_balanced_passes_repeat_the_rare_class():

@@ -7,7 +7,6 @@
 #endif
 
 #define IDENTITY @identity@u
-#define INTERFACE_VERSION @version@u
 #define BEAT_BITS 32u
 #define LABEL_SHIFT @label_shift@
 #define MIN_CLASSES @min_classes@u
@@ -232,7 +231,8 @@ static int within_capacity(const gibbs_core_settings_t *settings)
 static int is_our_core(const gibbs_core_device_t *device)
 {
 #define HAS(size) (get(device, GIBBS_CORE_REG_##size) == GIBBS_CORE_##size)
-    return get(device, GIBBS_CORE_REG_ID) == IDENTITY && get(device, GIBBS_CORE_REG_VERSION) == INTERFACE_VERSION &&
+    return get(device, GIBBS_CORE_REG_ID) == IDENTITY &&
+           get(device, GIBBS_CORE_REG_VERSION) == GIBBS_CORE_INTERFACE_VERSION &&
            HAS(MAX_FEATURES) && HAS(MAX_PLANES) && HAS(MAX_PERCEPTRONS) && HAS(MAX_CLASSES) && HAS(LANES) &&
            HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE);
 }

@@ -65,10 +65,13 @@ class FrontEnd(PartComponent):
         """For each step from a sample to its votes, the signals that a wave trace shows."""
         return {"votes": {name: self.votes[name] for name in ("valid", "row", "fires")}}
 
-    def _join(self, m: Module, buffer: Any, starter: Starter) -> None:
-        """Wire the two blocks that every front end starts with. Its own assignments may then override these."""
+    def _join(self, m: Module, buffer: Any, starter: Starter, samples: Any) -> None:
+        """Wire the two blocks that every front end has, and the stream of whole `samples`.
+
+        Its own assignments may then override these.
+        """
         connect(m, flipped(self.frames), buffer.frames)
-        connect(m, buffer.sample, starter.sample)
+        connect(m, samples, starter.sample)
         connect(m, flipped(self.pacing), starter.pacing)
         m.d.comb += [buffer.hold.eq(self.hold), self.errors.eq(buffer.errors), self.empty.eq(buffer.idle)]
         m.d.comb += [buffer.in_use.eq(self.in_use), starter.in_use.eq(self.in_use)]

@@ -8,11 +8,14 @@ from gibbs_ref import Settings
 
 from .dense.part import DensePart
 from .image.part import ImagePart
+from .signal.part import SignalPart
 
 
 def front_end_for(sizes: Mapping[str, int]) -> Callable[[CoreSizes], FrontEndPart]:
+    if sizes["max_window"] or sizes["max_channels"] or sizes["max_readings"]:
+        return SignalPart
     return ImagePart if sizes["max_side"] else DensePart
 
 
 def front_end_of(settings: Settings) -> type[FrontEndPart]:
-    return ImagePart if settings.convolution else DensePart
+    return SignalPart if settings.window else ImagePart if settings.convolution else DensePart

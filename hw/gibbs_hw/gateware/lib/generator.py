@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,22 +18,25 @@ class Xoshiro128Plus(wiring.Component):
     Ports
     -----
     load, seed : In
+    hold : In
+        While it is high nothing changes.
     bits : Out
-        The top four bits of each output, one for each string. Output 0 comes `latency` cycles after `load`.
+        As many of each output's top bits as its `shape` has. Output 0 comes `latency` cycles after `load`.
     """
 
     latency = 2
 
-    def __init__(self) -> None:
-        super().__init__({"load": In(1), "seed": In(SEED_BITS), "bits": Out(STRING_BITS)})
+    def __init__(self, shape: Any = STRING_BITS) -> None:
+        super().__init__({"load": In(1), "seed": In(SEED_BITS), "hold": In(1), "bits": Out(shape)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         a, b, c, d = state = [Signal(GENERATOR_BITS, name=name, reset_less=True) for name in "abcd"]
         with m.If(self.load):
             m.d.sync += [word.eq(start) for word, start in zip(state, (self.seed, *STATE_FILL), strict=True)]
-        with m.Else():
+        with m.Elif(~self.hold):
             m.d.sync += [a.eq(a ^ b ^ d), b.eq(a ^ b ^ c), c.eq(a ^ c ^ b.shift_left(SHIFT))]
             m.d.sync += d.eq((b ^ d).rotate_left(ROTATION))
-        m.d.sync += self.bits.eq((a + d)[GENERATOR_BITS - STRING_BITS.size : GENERATOR_BITS])
+        with m.If(~self.hold):
+            m.d.sync += self.bits.eq((a + d)[GENERATOR_BITS - len(Value.cast(self.bits)) : GENERATOR_BITS])
         return m

@@ -52,6 +52,11 @@ def at_most(value: Value, limit: int) -> Value:
     return low if width >= len(value) else low & ~value[width:].any()
 
 
+def bit_length(value: Value) -> Value:
+    """The place of the highest one, counting from 1."""
+    return multiplexed(*((value[place], place + 1) for place in reversed(range(len(value)))), otherwise=0)
+
+
 def low_bits(value: Value, width: int) -> Value:
     """The slice, signed if the value is."""
     return value[:width].as_signed() if value.shape().signed else value[:width]

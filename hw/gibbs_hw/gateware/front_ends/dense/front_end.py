@@ -57,7 +57,7 @@ class DenseFrontEnd(FrontEnd):
         m.submodules.sequencer = sequencer = self._sequencer
         m.submodules.array = array = self._array
         m.submodules.voter = votes = self._votes
-        self._join(m, buffer, sequencer)
+        self._join(m, buffer, sequencer, buffer.sample)
         probing = self._start_up(m, strings, buffer)
 
         m.d.comb += [

@@ -56,7 +56,7 @@ class ImageFrontEnd(FrontEnd):
         m.submodules.filter_array = array = self._array
         m.submodules.pooling = pooling = Pooling(core, min_period=min_period(core))
         m.submodules.scanner = scanner = self._scanner
-        self._join(m, buffer, scanner)
+        self._join(m, buffer, scanner, buffer.sample)
         self._run_jobs(m, patterns, thresholds)
         self._use_tally(m, thresholds)
 

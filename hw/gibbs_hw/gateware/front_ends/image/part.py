@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from gibbs_hw.beats import Beats, Opcode, bit_planes
 from gibbs_hw.gateware.lib.pipeline import registered
-from gibbs_hw.parts import Footprint, FrontEndPart, Guards, Pace, Sizes
+from gibbs_hw.parts import Footprint, FrontEndPart, Guards, Pace, Sizes, SurveyStep
 from gibbs_hw.registers import Command, OnlyWith, Register
 from gibbs_hw.rounding import ceil_div
-from gibbs_hw.script import OVERHANG, Script
+from gibbs_hw.script import OVERHANG
 from gibbs_hw.sizes import MAX_LANES, CoreSizes
 from gibbs_ref import Convolution, InputError, Model, Settings, spec
 from gibbs_ref.errors import check_range
@@ -154,14 +154,10 @@ class ImagePart(FrontEndPart):
                 if 2 * lanes % votes == 0:
                     yield {"lanes": lanes, "votes_per_cycle": votes}
 
-    def survey(self, script: Script) -> None:
-        script.reference.calibrate(images := script.samples(2))
-        thresholds = script.reference.read_thresholds()
-        if not script.runs_every_command:
-            script.write_thresholds(thresholds)
-            return
-        script.section("The filters' thresholds, by bisection.")
-        for _ in range(spec.THRESHOLD_BITS):
-            script.send(Opcode.SURVEY, images)
-            script.run(Command.BISECT)
-        script.expect_table(Register.THRESHOLD, 0, thresholds)
+    @classmethod
+    def threshold_registers(cls, settings: Settings) -> dict[Register, int]:
+        return {Register.THRESHOLD: settings.filters}
+
+    @classmethod
+    def survey_steps(cls, settings: Settings, codes: NDArray[Any]) -> list[SurveyStep]:
+        return [SurveyStep(codes, Command.BISECT)] * spec.THRESHOLD_BITS

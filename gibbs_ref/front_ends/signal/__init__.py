@@ -1,0 +1,1 @@
+"""Random filters that slide along windows of sensor readings."""

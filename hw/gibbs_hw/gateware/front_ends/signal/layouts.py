@@ -1,0 +1,106 @@
+"""The sizes and named fields that pass between the signal front end's blocks."""
+
+from amaranth import Shape, signed
+from amaranth.lib import data, enum, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware.lib.filter_bank import BankSpec
+from gibbs_hw.gateware.lib.pipeline import index
+from gibbs_hw.sizes import CoreSizes
+from gibbs_ref.front_ends.signal import settings as formats
+from gibbs_ref.front_ends.signal.views import STRETCH_BITS
+
+FILTER_TAPS = formats.TRACKS * formats.TAPS
+READING = signed(formats.READING_BITS)
+SCALE = data.StructLayout({"offset": READING, "shift": formats.SHIFT_BITS})
+CODES = data.StructLayout({"level": formats.CODE_BITS, "difference": formats.CODE_BITS})
+CUTS = data.ArrayLayout(formats.CUT_BITS, formats.FILTER_VOTES)
+NOTE = data.StructLayout({"own_window": 1, "other_window": 1, "stretch": STRETCH_BITS})
+"""What a filter needs when it leaves the bank: whether the survey is at its windows, and where its wide cuts lie."""
+
+
+class Stage(enum.Enum, shape=2):  # type: ignore[call-arg]
+    """What a window sets. Only those of a survey set anything."""
+
+    NOTHING = 0
+    SCALES = 1
+    THRESHOLDS = 2
+    CUTS = 3
+
+
+SURVEY_PLACE = data.StructLayout({"stage": Stage, "number": range(formats.MAX_SURVEY), "first": 1, "last": 1})
+"""Where a window stands in its stage."""
+
+
+def max_views(core: CoreSizes) -> int:
+    return core.max_perceptrons // formats.VIEW_VOTES
+
+
+def max_filters(core: CoreSizes) -> int:
+    return max_views(core) * formats.VIEW_FILTERS
+
+
+def max_dilation(core: CoreSizes) -> int:
+    return core.max_window // formats.TAPS
+
+
+def moment_shape(core: CoreSizes) -> range:
+    """Holds any moment that a view steps through, with its padding."""
+    return range(core.max_window + formats.TAPS * max_dilation(core))
+
+
+def bank_spec(core: CoreSizes) -> BankSpec:
+    return BankSpec(
+        lanes=core.lanes,
+        taps=FILTER_TAPS,
+        planes=formats.CODE_BITS,
+        planes_per_cycle=core.word_bits // FILTER_TAPS,
+        positions=core.max_window,
+        note=NOTE,
+    )
+
+
+def window_sizes(core: CoreSizes) -> data.StructLayout:
+    """The sizes in use. The widest dilation, an eighth of the length, takes `octaves` bits."""
+    return data.StructLayout(
+        {
+            "channels": range(core.max_channels + 1),
+            "length": range(core.max_window + 1),
+            "hop": range(formats.MAX_HOP + 1),
+            "survey": range(formats.MAX_SURVEY + 1),
+            "readings": range(core.max_readings + 1),
+            "octaves": range(max_dilation(core).bit_length() + 1),
+        }
+    )
+
+
+def view_layout(core: CoreSizes) -> data.StructLayout:
+    """A view steps from each phase by its dilation until `turn`, and is at position 0 when it reaches `lead`."""
+    return data.StructLayout(
+        {
+            "starts": data.ArrayLayout(index(core.max_readings), formats.TRACKS),
+            **{"two_tracks": 1, "differences": 1, "free": 1, "dilation": range(max_dilation(core) + 1)},
+            **{"lead": moment_shape(core), "turn": moment_shape(core), "positions": range(core.max_window + 1)},
+        }
+    )
+
+
+def code_write(core: CoreSizes) -> data.StructLayout:
+    return data.StructLayout({"valid": 1, "address": index(core.max_readings), "codes": CODES})
+
+
+def tap_fetch(core: CoreSizes) -> data.StructLayout:
+    """One step of a view. With `restarts` the earlier taps are padding, and with `outside` the new one is."""
+    return data.StructLayout(
+        {
+            **{"valid": 1, "restarts": 1, "outside": 1, "two_tracks": 1, "differences": 1, "counts": 1},
+            "position": index(core.max_window),
+            "addresses": data.ArrayLayout(index(core.max_readings), formats.TRACKS),
+        }
+    )
+
+
+def table_port(depth: int, shape: Shape | data.Layout | int) -> wiring.Signature:
+    """A block's way to one of the tables. `word` follows `address` by the table's latency."""
+    writing = {"write": Out(1), "write_address": Out(index(depth)), "write_word": Out(shape)}
+    return wiring.Signature({"address": Out(index(depth)), "word": In(shape), **writing})

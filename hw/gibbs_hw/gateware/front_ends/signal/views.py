@@ -1,0 +1,136 @@
+"""Make each view and filter from an output of the generator: the hardware of the reference's `views`."""
+
+from typing import Any
+
+from amaranth import Array, Cat, Const, Module, Mux, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.gateware import layouts
+from gibbs_hw.gateware.lib.multiplier import Multiplier, multiplied
+from gibbs_hw.gateware.lib.pipeline import delayed, index, registered, times
+from gibbs_hw.sizes import CoreSizes
+from gibbs_ref.front_ends.signal import views
+from gibbs_ref.front_ends.signal.settings import SUM_BITS, TAPS, TRACKS
+from gibbs_ref.front_ends.signal.views import FIELDS, OCTAVE_STEP_BITS, SHARE_BITS, TAPS_BEFORE
+from gibbs_ref.strings import GENERATOR_BITS
+
+from .layouts import SURVEY_PLACE, Stage, bank_spec, max_views, view_layout
+from .tables import table_latency, threshold_memory
+
+_TAPS_AFTER = TAPS - 1 - TAPS_BEFORE
+
+
+def _field(word: Value, name: str) -> Value:
+    low, width = FIELDS[name]
+    return word[low : low + width]
+
+
+def _one_of(m: Module, count: Value, word: Value, name: str) -> Value:
+    share = _field(word, name)
+    return multiplied(m, share, count, name)[len(share) :]
+
+
+def _pattern(choice: Value, free: Value) -> Value:
+    balanced = Array(Const(pattern, TAPS) for pattern in views.BALANCED_PATTERNS)[choice]
+    return Mux(free, Cat(choice[0], choice, choice[-1]), balanced)
+
+
+class ViewMaker(wiring.Component):
+    """Its inputs must stay steady for as long as the view is needed.
+
+    Ports
+    -----
+    in_use : In
+    number, word : In
+        Which view it is, and its output of the generator.
+    view : Out
+        Right from `latency` cycles later.
+    """
+
+    latency = 2 * Multiplier.latency + 6
+
+    def __init__(self, core: CoreSizes) -> None:
+        super().__init__(
+            {
+                "in_use": In(layouts.in_use(core)),
+                "number": In(index(max_views(core))),
+                "word": In(GENERATOR_BITS),
+                "view": Out(view_layout(core)),
+            }
+        )
+
+    def _dilation(self, m: Module) -> Value:
+        sizes = self.in_use.window
+        spread = registered(m, times(self.number, views.SPREAD_STEP)[:SHARE_BITS])
+        fall = multiplied(m, spread, sizes.octaves, "fall")
+        share = registered(m, ((2 << OCTAVE_STEP_BITS) - fall[:SHARE_BITS][-OCTAVE_STEP_BITS:])[: OCTAVE_STEP_BITS + 2])
+        scaled = multiplied(m, sizes.length[(TAPS - 1).bit_length() :], share, "share_of_widest")
+        return registered(m, scaled[OCTAVE_STEP_BITS + 1 :] >> fall[SHARE_BITS:])
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        view, length, number = self.view, self.in_use.window.length, Cat(self.number, 0, 0)
+        for track, start in enumerate(view.starts):
+            channel = _one_of(m, self.in_use.window.channels, self.word, f"channel{track}")
+            m.d.sync += start.eq(multiplied(m, channel, length, f"start{track}"))
+        dilation, padded = self._dilation(m), registered(m, ~number[0])
+        m.d.sync += [
+            view.two_tracks.eq(_field(self.word, "two_tracks")),
+            view.differences.eq(number[1:3] == views.DIFFERENCES_PAIR),
+            view.free.eq(number[1:3] == views.FREE_PAIR),
+            view.dilation.eq(Mux(dilation == 0, 1, dilation)),
+            view.lead.eq(Mux(padded, times(view.dilation, _TAPS_AFTER), times(view.dilation, TAPS - 1))),
+            view.turn.eq(Mux(padded, length + times(view.dilation, _TAPS_AFTER - 1), length - view.dilation)),
+            view.positions.eq(Mux(padded, length, length - view.lead)),
+        ]
+        return m
+
+
+def filter_latency(core: CoreSizes) -> int:
+    return max(table_latency(threshold_memory(core)), Multiplier.latency + 1)
+
+
+class FilterMaker(wiring.Component):
+    """Takes an output of the generator a cycle.
+
+    Ports
+    -----
+    in_use, survey, view : In
+    word : In
+    threshold : In
+        The filter's, `latency` cycles after its word.
+    entry : Out
+        For the filter bank, in that cycle too.
+    """
+
+    def __init__(self, core: CoreSizes) -> None:
+        self.latency = filter_latency(core)
+        super().__init__(
+            {
+                "in_use": In(layouts.in_use(core)),
+                "survey": In(SURVEY_PLACE),
+                "view": In(view_layout(core)),
+                "word": In(GENERATOR_BITS),
+                "threshold": In(SUM_BITS),
+                "entry": Out(bank_spec(core).filter),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        word, entry, after_product = self.word, self.entry, self.latency - Multiplier.latency
+        first, second = (_pattern(_field(word, f"pattern{track}"), self.view.free) for track in range(TRACKS))
+        # Weights of 1 never match the zeros of a track that is not in use.
+        pattern = Cat(first, Mux(self.view.two_tracks, second, (1 << TAPS) - 1))
+        position = _one_of(m, self.view.positions, word, "position")
+        m.d.comb += [
+            entry.pattern.eq(delayed(m, pattern, self.latency)),
+            entry.threshold.eq(self.threshold),
+            entry.count.eq(delayed(m, Mux(self.survey.stage == Stage.THRESHOLDS, position, 0), after_product)),
+            entry.note.stretch.eq(delayed(m, _field(word, "stretch"), self.latency)),
+        ]
+        for flag, name in [(entry.note.own_window, "window"), (entry.note.other_window, "other_window")]:
+            is_now = _one_of(m, self.in_use.window.survey, word, name) == self.survey.number
+            m.d.comb += flag.eq(delayed(m, is_now, after_product))
+        return m

@@ -1,0 +1,136 @@
+"""Lanes that each hold a filter, and count the positions at which its sum passes its threshold."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from gibbs_hw.rounding import ceil_div
+
+from .pipeline import delayed, index, registered
+from .popcount import LEVELS_PER_STAGE, compressed, compression
+
+
+@dataclass(frozen=True, kw_only=True)
+class BankSpec:
+    """A position is `taps` codes of `planes` bits, of which the bank takes `planes_per_cycle` at once."""
+
+    lanes: int
+    taps: int
+    planes: int
+    planes_per_cycle: int
+    positions: int
+    """The most that one filter is tried at."""
+    note: Any = 0
+    """The shape of whatever else is to travel with each filter."""
+
+    @property
+    def cycles_per_position(self) -> int:
+        return self.planes // self.planes_per_cycle
+
+    @property
+    def sum_shape(self) -> range:
+        return range(self.taps * ((1 << self.planes) - 1) + 1)
+
+    @property
+    def tree(self) -> tuple[int, int]:
+        """The levels and the full adders of one lane's tree."""
+        return compression([self.taps] * self.planes_per_cycle)
+
+    @property
+    def latency(self) -> int:
+        """From a position's last words until it has been counted."""
+        return ceil_div(self.tree[0], LEVELS_PER_STAGE) + 4
+
+    @property
+    def filter(self) -> data.StructLayout:
+        return data.StructLayout(
+            {"pattern": self.taps, "threshold": self.sum_shape, "count": range(self.positions + 1), "note": self.note}
+        )
+
+    @property
+    def words(self) -> data.ArrayLayout:
+        """One plane of every tap in each word, the lowest plane first."""
+        return data.ArrayLayout(self.taps, self.planes_per_cycle)
+
+    @property
+    def marks(self) -> data.StructLayout:
+        """`starts` goes with a position's highest planes, and `ends` with its lowest if the position counts."""
+        return data.StructLayout({"starts": 1, "ends": 1, "position": index(self.positions)})
+
+
+class FilterBank(wiring.Component):
+    """A filter's sum is its XNOR-popcount with each plane, with plane b counting 2^b times.
+
+    Ports
+    -----
+    swap, entry : In
+        Moves each lane's filter to the lane below, and puts `entry` in the top one. No position may be under way.
+    exit : Out
+        The filter of the lowest lane, which a swap pushes out.
+    words, marks : In
+        A position's planes come highest first, with no gap.
+    sampling : In
+        No filter counts. Each takes as its threshold its own sum at the position that its `count` names.
+    """
+
+    def __init__(self, spec: BankSpec) -> None:
+        self._spec, self.latency = spec, spec.latency
+        super().__init__(
+            {
+                "swap": In(1),
+                "entry": In(spec.filter),
+                "exit": Out(spec.filter),
+                "words": In(spec.words),
+                "marks": In(spec.marks),
+                "sampling": In(1),
+            }
+        )
+
+    def _matches(self, m: Module, weights: list[Signal]) -> list[Value]:
+        """Each lane's weighted matches with these words. One value holds the same bit of every lane."""
+        spec = self._spec
+        columns = {
+            plane: [Mux(bit, weight, ~weight) for bit, weight in zip(word, weights, strict=True)]
+            for plane, word in enumerate(self.words)
+        }
+        rows = sorted(compressed(m, columns, spec.tree[0]).items())
+        width = (spec.taps * ((1 << spec.planes_per_cycle) - 1)).bit_length()
+
+        def addend(lane: int, which: int) -> Value:
+            return Cat(bits[which][lane] if which < len(bits) else Const(0) for _, bits in rows)
+
+        return [registered(m, (addend(lane, 0) + addend(lane, 1))[:width]) for lane in range(spec.lanes)]
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        spec, entry = self._spec, self.entry
+        weights = [Signal(spec.lanes, name="", reset_less=True) for _ in range(spec.taps)]
+        thresholds, counts, notes = (
+            [Signal(spec.filter[field].shape, name=f"{field}{lane}", reset_less=True) for lane in range(spec.lanes)]
+            for field in ("threshold", "count", "note")
+        )
+        at_matches = delayed(m, self.marks, self.latency - 3, reset=True)
+        ends = registered(m, at_matches.ends, reset=True)
+        for threshold, count, matches in zip(thresholds, counts, self._matches(m, weights), strict=True):
+            total = Signal(spec.sum_shape, name="", reset_less=True)
+            earlier = Mux(at_matches.starts, 0, total << spec.planes_per_cycle) if spec.cycles_per_position > 1 else 0
+            m.d.sync += total.eq(earlier + matches)
+            with m.If(registered(m, at_matches.ends & self.sampling & (count == at_matches.position))):
+                m.d.sync += threshold.eq(total)
+            with m.If(registered(m, ends & ~self.sampling & (total > threshold))):
+                m.d.sync += count.eq(count + 1)
+
+        with m.If(self.swap):
+            m.d.sync += [lanes.eq(Cat(lanes, new)[1:]) for lanes, new in zip(weights, entry.pattern, strict=True)]
+            for chain, new in [(thresholds, entry.threshold), (counts, entry.count), (notes, entry.note)]:
+                m.d.sync += [lane.eq(above) for lane, above in zip(chain, [*chain[1:], new], strict=True)]
+        m.d.comb += [
+            self.exit.pattern.eq(Cat(lanes[0] for lanes in weights)),
+            self.exit.threshold.eq(thresholds[0]),
+            self.exit.count.eq(counts[0]),
+            self.exit.note.eq(notes[0]),
+        ]
+        return m
