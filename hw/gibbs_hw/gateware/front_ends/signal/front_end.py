@@ -112,7 +112,7 @@ class SignalFrontEnd(FrontEnd):
             tables.clear.eq(afresh),
             buffer.begin_survey.eq(afresh),
             self.jobs.done.eq(tables.cleared | registered(m, self.start_up & self.keeps_state, reset=True)),
-            buffer.end_survey.eq(registered(m, state.start & state.writes & is_own, reset=True)),
+            buffer.end_survey.eq(state.start & state.writes & is_own),
             state.done.eq(tables.state.done | registered(m, state.start & chosen.survey_left, reset=True)),
             state.reply.eq(Mux(chosen.survey_left, buffer.survey_left, tables.state.reply)),
         ]

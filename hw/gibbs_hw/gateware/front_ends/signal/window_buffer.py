@@ -101,7 +101,9 @@ class WindowBuffer(wiring.Component):
                     with m.If(frames.tlast):
                         drop(Error.SHORT_FRAME, "HEADER")
             with m.State("CHECK"):
-                check_header(m, core, header, window.payload, self.in_use, self.errors, surveying=self.survey_left != 0)
+                # The write that ends the survey may have been let in together with this header.
+                surveying = (self.survey_left != 0) & ~self.end_survey
+                check_header(m, core, header, window.payload, self.in_use, self.errors, surveying=surveying)
             with m.State("BODY"):
                 m.d.comb += [frames.tready.eq(~window.valid), takes.eq(frames.tvalid & frames.tready)]
                 with m.If(takes):
