@@ -12,7 +12,7 @@ from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
 from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
 from gibbs_ref.data import is_table
-from gibbs_ref.data.cells import listed
+from gibbs_ref.errors import listed
 from gibbs_ref.front_ends.image.settings import MAX_PATCH
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.holdout import hold_out

@@ -10,7 +10,7 @@ from gibbs_hw import CoreSpec, Driver, SerialLink
 from gibbs_hw.flow.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
 from gibbs_ref import Model, Prediction, Samples, Settings
-from gibbs_ref.data.cells import listed
+from gibbs_ref.errors import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.compare import Comparison
 from gibbs_ref.learning.learner import accuracy, best_single_accuracy

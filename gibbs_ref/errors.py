@@ -1,5 +1,6 @@
 """The errors whose message is meant for the user."""
 
+from collections.abc import Iterable
 from numbers import Integral
 
 
@@ -28,6 +29,16 @@ class TallyOverflowError(GibbsError):
         return (
             f"a class's tallies are full, so learning stopped after {self.learned} samples of this batch; {self.advice}"
         )
+
+
+def shown(cell: str) -> str:
+    """Quoted and short, for a message."""
+    return repr(cell if len(cell) <= 60 else cell[:60] + "…")
+
+
+def listed(cells: Iterable[str], most: int = 10) -> str:
+    cells = list(cells)
+    return ", ".join(map(shown, cells[:most])) + (f" and {len(cells) - most:,} more" if cells[most:] else "")
 
 
 def check_range(name: str, value: object, low: int, high: int) -> int:

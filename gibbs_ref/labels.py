@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batches import batches
-from .data.cells import loose, shown
-from .errors import InputError
+from .data.cells import loose
+from .errors import InputError, shown
 from .spec import MAX_CLASSES, MIN_CLASSES
 
 Label = bool | int | float | str

@@ -25,7 +25,7 @@ from .roles import fit_schema, matrix, read_labels, training_label
 __all__ = ["Columns", "Dataset", "Samples", "is_frame", "is_table", "load_data"]
 
 _FORMS = "digits, mnist, gaussian:D,N, a table such as a .csv file, an .npz or .ts file, or a folder of IDX files"
-_NO_TABLE = re.compile(r"(?s)digits|gaussian:.*|.*\.(?i:npz|npy|ts|jsonl?|xml|html?)(\.(?i:gz))?")
+_NO_TABLE = re.compile(r"(?s)digits|gaussian:.*|.*\.(?i:npz|npy|ts|jsonl?|xml|html?|xls|parquet|h5|mat)(\.(?i:gz))?")
 
 
 def load_data(
@@ -104,6 +104,8 @@ def _read_arrays(path: Path) -> Dataset:
     if not path.is_file():
         raise InputError(f"{path} is a pipe or a device; save its content to a file first")
     kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    if kind in ("xls", "xlsx", "xlsm", "ods"):
+        raise InputError(f"{path} is a spreadsheet's workbook; save it as CSV")
     if kind in ("npz", "ts") or is_zipfile(path):
         return read_series(path) if kind == "ts" else read_npz(path)
     if IDX_NAME.fullmatch(path.name):

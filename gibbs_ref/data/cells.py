@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, shown
 
 BOOLEANS = {"false": False, "true": True}
 JUDGED_TEXTS = 10_000
@@ -53,16 +53,6 @@ def is_missing(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether it is a number, true or false: what a column's name seldom is."""
     return cell.lower() in BOOLEANS or bool(number(cell))
-
-
-def shown(cell: str) -> str:
-    """Quoted and short, for a message."""
-    return repr(cell if len(cell) <= 60 else cell[:60] + "…")
-
-
-def listed(cells: Iterable[str], most: int = 10) -> str:
-    cells = list(cells)
-    return ", ".join(map(shown, cells[:most])) + (f" and {len(cells) - most:,} more" if cells[most:] else "")
 
 
 @dataclass(eq=False)
@@ -144,7 +134,7 @@ class Column:
         # 1,234 is a fraction or thousands. A program that writes 3 with no decimals does not write 12,5 as 12,500.
         unsure = {text: text[-4] for text, values in found.items() if len(set(values.values())) > 1 and not proven}
         mark = proven or self.table_mark or self.usual_mark
-        may_be_padded = len(unsure) < len(found) and self.table_mark != "."
+        may_be_padded = self.table_mark != "." and bool(found.keys() - unsure.keys() - {"0"})  # loggers write a bare 0
         doubts = {t for t in unsure if (may_be_padded and t[-1] == "0" if unsure[t] == mark else not self.table_mark)}
         self.refuse(doubts.__contains__, "may be a fraction or thousands; write the column with two or four decimals")
         self.plain_numbers = np.array([values[mark] for values in found.values()])[self.codes]

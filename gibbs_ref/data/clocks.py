@@ -20,11 +20,15 @@ _DATE = (
 )
 _MOMENT = re.compile(rf"\[?(?:(?:{_DATE})(?:[t ,_]+{_TIME})?|{_TIME})\]?", re.IGNORECASE)
 _STAMP_NAME = r"time ?stamp|date ?time|unix ?time|^(date|millis|micros)$"
+_DATE_NAME = r"\b(date|fecha)\b|datum$|^(day|when|(created|updated|logged|recorded)( at| on)?)$"
 _CLOCK_NAME = (
-    r"time|zeit|\b(ts|date|epochs?|elapsed|clock|ticks?|millis|micros|nanos|(milli|micro|nano|m|u)?sec(ond)?s?"
-    r"|temps|tiempo|tempo|tijd|tid)\b|^(t|[mnuµ]?s|minutes?|hours?)( ([mnuµ]?s|min|h))?$"
+    r"time|zeit|时间|時間|время|\b(ts|t?stamp|date|epochs?|elapsed|clock|clk|rtc|utc|(sys)?ticks?|millis|micros|nanos"
+    r"|(milli|micro|nano|[mnu])?sec(ond)?s?|temps|heure|hora|tiempo|tempo|tijd|tid)\b"
+    r"|^(t|t?[mnuµ]?s|minutes?|hours?)( ([mnuµ]?s|min|h))?$"
 )
-_COUNTER_NAME = r"\b(index|idx|row|no|nr|sample|seq|sequence|counter|frame|packet)\b|^(number|i|n|)$"
+_COUNTER_NAME = r"\b(index|idx|row|no|nr|sample|seq|sequence|counter|frame|packet)\b|^(number|record|scan|loop|i|n|)$"
+# From 2000 to 2050: as a spreadsheet's days, as 20240131, and as Unix time in seconds down to nanoseconds.
+_DATES = [(36_526, 54_789), (20_000_101, 20_500_101), *((0.946 * 1e3**n, 2.525 * 1e3**n) for n in range(3, 7))]
 
 
 def is_clock(column: Column) -> bool:
@@ -34,10 +38,14 @@ def is_clock(column: Column) -> bool:
     steps, shortest_run = _steps(column), 5 if _is_named(column, r"^(t|time)( \w{1,4})?$") else 10
     if _is_named(column, _STAMP_NAME) or (_is_named(column, _CLOCK_NAME) and _runs_on(steps, shortest_run)):
         return True
-    # With no name to go by, a clock differs from a sorted reading by its even steps. Unix time shows by its size.
-    if len(steps) < ENOUGH_SAMPLES or (column.heading is not None and column.numbers().min() < 1e9):
-        return False
-    return _runs_on(steps, shortest_run=25) and bool(np.isclose(steps, np.median(steps), 0.5, 0).mean() >= 0.8)
+    least, most = (column.numbers().min(), column.numbers().max()) if len(steps) else (0, 0)
+    may_be_dates = any(first <= least and most <= last for first, last in _DATES)
+    is_dated = may_be_dates and _is_named(column, _DATE_NAME)
+    if is_dated or len(steps) < ENOUGH_SAMPLES or not _runs_on(steps, shortest_run=25):
+        return is_dated
+    # With no name to go by, a clock differs from a sorted reading by its even steps, or by its size.
+    is_even = np.isclose(steps, np.median(steps), 0.5, 0).mean() >= 0.8
+    return bool((is_even or least > 1e7) if may_be_dates else is_even and (column.heading is None or least >= 1e9))
 
 
 def counts_rows(column: Column) -> bool:

@@ -39,11 +39,6 @@ class Columns(Schema):
         if places and not (_are_different(places, int) and 0 <= min(places) <= max(places) < len(self) + len(places)):
             raise InputError("the positions of the label and of skipped columns must be different places in the table")
 
-    def name_of_value(self, index: int) -> str:
-        """For a message: the column that the value at `index` of a sample comes from."""
-        column = [at for at, texts in enumerate(self.categories) for _ in texts or [None]][index]
-        return f"the column {self.names[column]!r}" if self.names else f"feature column {column + 1}"
-
     def to_json(self) -> dict[str, Any]:
         """An object for `json.dumps`."""
         return asdict(self)

@@ -12,6 +12,8 @@ from ..encoders.indicators import Indicators
 from ..errors import InputError
 from .columns import Columns
 
+_LARGEST = np.finfo(np.float64).max  # encoders are fitted in float64, which a long double may overflow
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -78,15 +80,9 @@ def _check_values(x: NDArray[Any], source: object) -> None:
     if x.ndim < 2 or 0 in x.shape:
         raise InputError(f"{source}: X needs a row of values for each sample, and has the shape {x.shape}")
     for rows in batches(len(x), width=x[0].size) if isinstance(x, np.ndarray) and x.dtype.kind == "f" else ():
-        if len(bad := np.argwhere(~_are_finite(x[rows]))):
+        if len(bad := np.argwhere(~(np.abs(x[rows]) <= _LARGEST))):
             place = [rows.start + int(bad[0][0]), *bad[0][1:].tolist()]
             raise InputError(f"{source}: X{place} is {x[tuple(place)]!s}; every value must be finite")
-
-
-def _are_finite(values: NDArray[np.floating]) -> NDArray[np.bool_]:
-    """As float64, in which encoders are fitted, and which a long double may overflow."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.isfinite(values if np.can_cast(values.dtype, np.float64) else values.astype(np.float64))
 
 
 def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -> NDArray[Any]:
@@ -103,7 +99,7 @@ def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -
         raise InputError(f"{source}: labels must be numbers or text, not {y.dtype}")
     if y.dtype.kind != "f":
         return y
-    if len(bad := np.flatnonzero(~_are_finite(y))):
+    if len(bad := np.flatnonzero(~(np.abs(y) <= _LARGEST))):
         raise InputError(f"{source}: y[{bad[0]}] is {y[bad[0]]!s}; every sample needs a label")
     # 3.0 and 3 are the same label. So are 0.1 in float32 and in float64, which only their shortest spellings show.
     if (y == np.round(y)).all() and float(np.abs(y).max()) < 2**53:

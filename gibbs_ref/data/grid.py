@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, shown
 from ..spec import MAX_FEATURES
 from .arff import split_arff
-from .cells import Column, clean, is_value, loose, named_apart, number, shown
+from .cells import Column, clean, is_value, loose, named_apart, number
 from .header import Head
 from .matching import Schema
 from .reading import log, text_lines
@@ -20,6 +20,9 @@ from .reading import log, text_lines
 MAX_COLUMNS = 2 * MAX_FEATURES
 _HEAD_ROWS, _FEWEST_ROWS, _CHUNK_CELLS = 1000, 24, 1 << 15
 _SPLIT = re.compile(r"\s*[+\-−]?\d+,\d+\s*")  # for a model of one number: that number, or two cells
+# Where spaces part the cells, the words of a title pass for names.
+_PROSE = re.compile(r"^[A-Z][a-z]+( [a-z]{3,}| \d+)+$|^[A-Z].* (of|the|from|for|by|[Ll]og|Export|ready)\b|[,:!]( |$)")
+_TITLE = "may be a title or a header; delete a title, or name every column, and the label column 'label'"
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet counts, and its cells
 
@@ -39,6 +42,9 @@ def read_columns(path: Path, label: str | None, known: Schema | None) -> list[Co
         log.info("%s: row %d is above the table, and is skipped: %s", path, row, shown(separator.join(first[row])))
     if not (names := _names(head.rows[header], head.extent, samples) if header else [*attributes]):
         log.info("%s has no header: row %d is read as a sample", path, top)
+    elif header:
+        is_prose = separator == " " and _PROSE.search(" ".join(first[header])) and not head.is_named(header)
+        head.refuse_if(is_prose or len(first[header]) + (not names[0]) < len(names), header, _TITLE)
     is_open = separator == "," and not (declared or label or attributes or loose("".join(names[-1:])) in head.expected)
     if is_open and known and known.categories == (None,) and all(_SPLIT.fullmatch(lines[at - 1]) for at, _ in samples):
         advice = "start the file with the line 'sep=;' if its commas are decimal marks, or 'sep=,' if they part cells"

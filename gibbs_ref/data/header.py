@@ -3,12 +3,12 @@
 from collections import Counter
 from itertools import pairwise
 
-from ..errors import InputError
-from .cells import is_missing, is_value, listed, loose, number
+from ..errors import InputError, listed
+from .cells import is_missing, is_value, loose, number
 from .matching import LABEL_NAMES, Schema
 
 _UNDECIDED = "may be a header or a sample; start the file with a header that has a column named label"
-_UNITS = "has no numbers, unlike the rows below; keep one row of column names, and delete any row of units"
+_UNITS = "has no numbers, unlike the rows below; keep one row of column names, and delete any title or row of units"
 
 Row = dict[int, str]  # the cells that are not empty, by position
 
@@ -39,17 +39,15 @@ class Head:
         rows, past = self.rows, max(self.rows) + 1
         start = next((place for place in rows if self._may_be_sample(rows[place])), past)
         end = next((place for place in rows if self._is_surely_sample(rows[place])), past)
-        # Notes as wide as a narrow table may pass for samples. An empty row parts them from the header.
-        above = [place for place in rows if place < start or (place < end and place - 1 not in rows)]
+        # Notes may pass for samples. A header below them shows by an empty row before it, or by words over numbers.
+        above = [at for at in rows if at < start or (at < end and (at - 1 not in rows or len(self.numeric) > 1))]
         found = [place for place in above if self._could_be_header(rows[place], is_last=place + 1 == start)]
         # In doubt the first, so that the others are refused as samples, and not dropped as titles.
-        ranks = {
-            at: (self._has_expected_name(rows[at]), at - 1 not in rows and at + 1 in rows and at > 1) for at in found
-        }
+        ranks = {at: (self.is_named(at), at - 1 not in rows and at + 1 in rows and at > 1) for at in found}
         if not (header := max(found, key=ranks.__getitem__, default=None)):
             return (start if start < past - 1 and self._is_header_like_a_sample(start) else None), min(start, past - 1)
-        self._refuse_if(not self.numeric and end == past > header + 1 and not ranks[header][0], header, _UNDECIDED)
-        self._refuse_if(len(self.numeric) > 1 and self._is_wordy(rows.get(header + 1, {})), header + 1, _UNITS)
+        self.refuse_if(not self.numeric and end == past > header + 1 and not ranks[header][0], header, _UNDECIDED)
+        self.refuse_if(len(self.numeric) > 1 and self._is_wordy(rows.get(header + 1, {})), header + 1, _UNITS)
         return header, header
 
     def _could_be_header(self, row: Row, *, is_last: bool) -> bool:
@@ -62,10 +60,10 @@ class Head:
         """Whether its names are pixels, years or wavelengths, or one of them is a category too."""
         row, last, familiar = self.rows[place], self.extent - 1, self._familiar_cells(self.rows[place])
         is_models = len(self.names) > 1 and self.names <= set(row.values())
-        if is_models or (self._has_expected_name(row) and 2 * familiar <= len(self.textual)):
+        if is_models or (self.is_named(place) and 2 * familiar <= len(self.textual)):
             return True
         repeating = {at for (at, cell), count in self.seen.items() if count > 1 + (row.get(at) == cell)} & self.textual
-        self._refuse_if(not self.numeric and 2 * familiar <= len(repeating), place, _UNDECIDED)
+        self.refuse_if(not self.numeric and 2 * familiar <= len(repeating), place, _UNDECIDED)
         names = [min(values.values()) for at in sorted(self.numeric) if (values := number(row.get(at, "")))]
         if familiar or is_missing(row.get(last, "")):
             return False
@@ -75,7 +73,7 @@ class Head:
         is_series = len({a < b for a, b in pairwise(names)}) == 1 and (names[4:] or not any(n % 1 for n in names))
         # A word above labels that are numbers would pass for a class.
         is_word, over_numbers = not is_value(row[last]), last in self.numeric
-        self._refuse_if(is_word and over_numbers and not (is_series and names[0] < names[1]), place, _UNDECIDED)
+        self.refuse_if(is_word and over_numbers and not (is_series and names[0] < names[1]), place, _UNDECIDED)
         return bool(is_word and is_series and (over_numbers or (last in repeating and len(self.rows) > 5)))
 
     def _is_wordy(self, row: Row) -> bool:
@@ -97,11 +95,11 @@ class Head:
     def _familiar_cells(self, row: Row) -> int:
         return sum(self.seen[at, row[at]] > 1 or row[at] in self.categories for at in row if at in self.textual)
 
-    def _has_expected_name(self, row: Row) -> bool:
-        """A class y comes again, or has n beside it."""
-        named = [at for at in row if loose(row[at]) in self.expected and self.seen[at, row[at]] == 1]
-        return any(row[at] not in "yY" or not self.seen[at, "n"] + self.seen[at, "N"] for at in named)
+    def is_named(self, place: int) -> bool:
+        """Whether the row has a name that is expected. A class y comes again, or has n beside it."""
+        named = [cell for cell in self.rows[place].items() if loose(cell[1]) in self.expected and self.seen[cell] == 1]
+        return any(name not in "yY" or not self.seen[at, "n"] + self.seen[at, "N"] for at, name in named)
 
-    def _refuse_if(self, is_wrong: object, place: int, cause: str) -> None:
+    def refuse_if(self, is_wrong: object, place: int, cause: str) -> None:
         if is_wrong:
             raise InputError(f"{self.source}: row {place} ({listed(self.rows[place].values())}) {cause}")

@@ -36,8 +36,7 @@ def read_idx(path: Path) -> NDArray[Any]:
     if len(content) != expected:
         found = "more" if len(content) > expected else f"only {len(content):,}"
         raise InputError(f"{path}: the header promises {expected:,} bytes of data, and the file has {found}")
-    array = np.frombuffer(content, dtype).reshape(shape)
-    return array if dtype.isnative else array.byteswap(inplace=True).view(dtype.newbyteorder("="))
+    return np.frombuffer(content, dtype).reshape(shape).astype(dtype.newbyteorder("="), copy=False)
 
 
 def read_idx_folder(folder: Path) -> Dataset:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from ..errors import InputError
-from .cells import Column, clean, listed, loose, shown
+from ..errors import InputError, listed, shown
+from .cells import Column, clean, loose
 from .reading import log
 
 LABEL_NAMES = ("label", "class", "target", "y")

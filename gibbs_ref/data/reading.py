@@ -20,6 +20,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 _MAX_SWELLING, _HARMLESS_BYTES = 500, 1 << 28
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_NOT_WESTERN = re.compile(rb"\xc3[\x80-\xbf]|[\xc0-\xff]{5}")  # an accent in UTF-8, or a word of another script
 
 log = logging.getLogger(__package__)
 
@@ -65,11 +66,12 @@ def text_lines(path: Path) -> list[str]:
     fits = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     fitting = [fit for fit in fits if len(_CONTROL.findall(start := str(fit)[:4096])) <= max(2, len(start) // 20)]
     best = min(fitting, key=lambda fit: (fit.encoding != "utf_8", fit.encoding != "cp1252"), default=None)
-    if best is None or (best.encoding.startswith("utf_16_") and not re.search("[\r\n]", str(best))):
-        raise InputError(f"{path} is not a table: it holds binary data or damaged text; save it as CSV in UTF-8")
+    is_garbled = best and best.encoding == "cp1252" and _NOT_WESTERN.search(content)
+    if best is None or is_garbled or (best.encoding.startswith("utf_16_") and not re.search("[\r\n]", str(best))):
+        expected = "UTF-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "UTF-8"
+        line = _CONTROL.split(content.decode(expected, "replace").replace("\ufffd", "\0"), 1)[0].count("\n") + 1
+        raise InputError(f"{path}: line {line} is not {expected} text; delete it, or save the table as CSV in UTF-8")
     if best.encoding == "cp1252":
-        if re.search(rb"\xc3[\x80-\xbf]", content):  # an accented letter of UTF-8
-            raise InputError(f"{path} mixes UTF-8 with another encoding; save all of it as UTF-8")
         log.info("%s is not UTF-8, so it is read as Windows-1252", path)
     lines = re.findall(r".*\n|.+", str(best).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     if len(longest := max(lines, key=len, default="")) > MAX_LINE_CHARACTERS:

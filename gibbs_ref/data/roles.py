@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoders.indicators import samples_of
-from ..errors import InputError
+from ..errors import InputError, listed, shown
 from ..spec import MAX_CLASSES, MAX_FEATURES
-from .cells import BOOLEANS, JUDGED_TEXTS, Column, is_missing, is_value, listed, loose, number, shown
+from .cells import BOOLEANS, JUDGED_TEXTS, Column, is_missing, is_value, loose, number
 from .clocks import ENOUGH_SAMPLES, counts_rows, is_clock
 from .matching import LABEL_NAMES, Schema, index_columns, usual_label
 from .reading import check_size, log
 
-MAX_CATEGORIES, _FEW_QUANTITIES, _MANY_CLASSES = 1000, 10, 20
+MAX_CATEGORIES, _FEW_QUANTITIES, _FEW_FRACTIONS, _MANY_CLASSES = 1000, 10, 4, 20
 _CODE = re.compile(r"[+-]?0\d.*|\d+[eE]\d+|[1-9]\d*,\d{3}")  # 007 and 2E1 would lose their spelling as numbers
 _KEY_NAME = re.compile(r".*([ _.-](?i:id)|[a-z](Id|ID))")
 # A number with a unit, a currency, a sign, brackets, a checksum or `x=`; but not the names P-12 or 1st.
@@ -23,6 +23,8 @@ _SPOILT_NUMBER = re.compile(
     r"(?:\.\d{1,30}(?:,\d+)?)?(?:[^\s\d.][^\s\d]{0,11}\d?| [^\s\d]{1,12}\d?|\.|[*;]\S{1,8})?"
     r"|[^\W\d]{1,3} ?-?\d+[.,]\d+|[XYZxyz] ?-?\d+|0[xX][\da-fA-F]+"
 )
+# A reading among words, as in `Temperature 21.5`, `"ax": 512` or, from Arduino's monitor, `9:30:00.125 -> 512`.
+_BURIED_NUMBER = re.compile(r"(?<![\d.])(?<!\d:)\d+\.\d+(?![\d.])|(?:\D[=:]|->) ?[+-]?\d+\W?$")
 
 
 def fit_schema(
@@ -58,13 +60,14 @@ def _why_useless(column: Column, indexes: set[Column]) -> str | None:
         is_key = is_key and not (column.numbers() % 1).any() and len(np.unique(column.numbers())) == samples > 2
         return "it numbers the rows" if is_key or counts_rows(column) else "it is a clock" if is_clock(column) else None
     texts = [text for text in list(column.texts)[:JUDGED_TEXTS] if not is_missing(text)]
-    spoilt = [] if is_key else list(filter(_SPOILT_NUMBER.fullmatch, texts))
+    are_notes = (count := len(column.texts)) > MAX_CATEGORIES or (samples >= ENOUGH_SAMPLES and 2 * count > samples)
+    spoilt = {text for text in texts if _SPOILT_NUMBER.fullmatch(text) or (are_notes and _BURIED_NUMBER.search(text))}
     # A few whole ones, such as 2WD and 4WD, are categories, and so are a few versions such as v1.2.
     many = len(spoilt) > min(_FEW_QUANTITIES, max(2, samples // 2))
-    if 2 * len(spoilt) > len(texts) and (many or any(re.match(r"\W*\d+[.,]\d", text) for text in spoilt)):
-        cause = "is a number with a unit or a sign beside it; keep only the number, or leave the column out"
-        column.refuse(lambda text: _SPOILT_NUMBER.fullmatch(text) and not number(text), cause)
-    if (count := len(column.texts)) > MAX_CATEGORIES or (samples >= ENOUGH_SAMPLES and 2 * count > samples):
+    if not is_key and 2 * len(spoilt) > len(texts) and (many or any(re.match(r"\W*\d+[.,]\d", t) for t in spoilt)):
+        cause = "is a number with a unit or other text beside it; keep only the number, or leave the column out"
+        column.refuse(lambda text: text in spoilt and not number(text), cause)
+    if are_notes:
         return f"with {count:,} different texts in {samples:,} rows, it holds names or notes, not categories"
     return None if any(column.texts) else "it is empty"
 
@@ -110,7 +113,8 @@ def training_label(among: list[Column], source: object) -> Column:
     if values and not is_named and (fractions or rivals or min(values) < -1):
         most = min(most, _MANY_CLASSES)
     is_axis = name in ("x", "y", "z") and {"x", "y"} <= names and ("z" in names or column is not among[-1])
-    if (samples >= ENOUGH_SAMPLES and count > most) or (is_axis and values and count > 2):
+    is_telling = samples >= ENOUGH_SAMPLES or (fractions and not is_named and count > _FEW_FRACTIONS)
+    if (is_telling and count > most) or (is_axis and values and count > 2):
         cause = f"has {count:,} different values in {samples:,} rows, so it may hold measurements, not labels"
         example = min(rivals or among, key=lambda other: (len(other.texts) < 2, len(other.texts))).position + 1
         raise InputError(f"{column} {cause}; choose the label column, as in --label {example}")

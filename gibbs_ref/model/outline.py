@@ -75,8 +75,13 @@ class Outline:
         if not odd.any():
             return None
         first = int(odd.argmax())
-        name = columns.name_of_value(first) if columns else f"value {first} of a sample"
+        name = _column_of_value(columns, first) if columns else f"value {first} of a sample"
         return f"{name} is about {usual[first]:.6g}, and was {low[first]:.6g} to {high[first]:.6g}"
+
+
+def _column_of_value(columns: Columns, index: int) -> str:
+    column = [at for at, texts in enumerate(columns.categories) for _ in texts or [None]][index]
+    return f"the column {columns.names[column]!r}" if columns.names else f"feature column {column + 1}"
 
 
 def are_whole(x: NDArray[Any]) -> bool:

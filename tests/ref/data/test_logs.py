@@ -50,6 +50,11 @@ def test_a_clock_is_left_out_and_can_be_read(load, kind, name):
         ("when,ax,ay,label", 1_700_000_000 + 5 * STEADY),
         ("timestamp,ax,ay,label", RANDOM.permutation(ROWS) * 7),
         ("time,ax,ay,label", STEADY // 10),
+        *((f"{name},ax,ay,label", CLOCKS["restarting"]) for name in ["clk", "tstamp", "SysTick", "UTC_ms", "Hora"]),
+        ("Visit,ax,ay,label", 45_300 + STEADY / 96),
+        ("order_date,ax,ay,label", 45_300 + STEADY * 7 % 61),
+        ("day,ax,ay,label", 20_240_101 + STEADY // 4),
+        ("", 1_700_000_000 + STEADY**3),
         ("time_ms,ax,ay,label", STEADY % 6 * 10),
     ],
 )
@@ -64,6 +69,9 @@ def test_counters_and_odd_clocks_are_left_out(load, header, values):
         ("time", RANDOM.rand(ROWS).round(4)),
         ("total", 5 * STEADY),
         ("grid", STEADY % 20),
+        ("salary", 40_000 + 3 * STEADY**2),
+        ("sales per day", 45_300 + STEADY * 7 % 61),
+        ("has date", STEADY % 2),
         (None, np.sort(RANDOM.normal(size=ROWS)).round(4)),
         (None, STEADY % 5),
     ],
@@ -139,7 +147,13 @@ def test_numbers_with_something_stuck_to_them_are_never_dropped(load, form, valu
     assert load(*table, ignore=["ay"]).train.x.shape == (ROWS, 1)
 
 
-@pytest.mark.parametrize("form", ["P-{}", "patient {}", "{}th", "ann{}@example.com"])
+@pytest.mark.parametrize("form", ["Temperature {}.5", "accel.x={}", "9:30:00.125 -> {}", "{}.5e-3V", "{}.5 deg C"])
+def test_readings_among_words_are_not_dropped_as_notes(load, form):
+    with pytest.raises(InputError, match=r"column 'ay': .* is a number with .* or leave the column out"):
+        load("ay,ax,label", map(form.format, STEADY), READINGS[:, 0], STATES)
+
+
+@pytest.mark.parametrize("form", ["10.0.0.{}", "scan_1.{}.png", "P-{}", "patient {}", "{}th", "ann{}@example.com"])
 def test_names_with_numbers_in_them_are_left_out(load, form):
     assert load("who,ax,label", map(form.format, STEADY), READINGS[:, 0], STATES).train.columns.names == ("ax",)
 
@@ -152,6 +166,13 @@ def test_y_between_x_and_z_is_a_reading(load, spread):
         with pytest.raises(InputError, match=r"may hold measurements, not labels.* --label \d$") as refusal:
             load(*table)
         assert load(*table, label=str(refusal.value)[-1]).train.y.tolist() == STATES
+
+
+def test_labels_first_in_a_log_without_a_header_need_the_advised_option(load):
+    table = ("", STATES, READINGS[:, 0], [f"{value};" for value in READINGS[:, 1]])
+    with pytest.raises(InputError, match=r"column 3 .* may hold measurements, .* --label 1$"):
+        load(*table)
+    assert load(*table, label="1").train.x.tolist() == READINGS.tolist()
 
 
 def test_y_is_the_label_of_x(load):

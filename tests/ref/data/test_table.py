@@ -198,6 +198,10 @@ def test_a_table_of_text_alone(read, header):
         ("By;me\nRows;2\n\nv;kind\n5;0\n6;1\n", [[5], [6]]),
         ("# one, two\n# three\n5,0\n6,1\n", [[5], [6]]),
         (",site,kind\n0,p,a\n1,q,b\n2,p,a\n", [[1, 0], [0, 1], [1, 0]]),
+        ("Rate,50\na,b,kind\n1,2,0\n3,4,1\n", [[1, 2], [3, 4]]),
+        ("Run 3\na b kind\n1 2 0\n3 4 1\n", [[1, 2], [3, 4]]),
+        ("a\ty\n12.500\t0\n0\t1\n", [[12.5], [0]]),
+        ("a;b;y\n12,500;0,5;0\n0;1;1\n", [[12.5, 0.5], [0, 1]]),
         ("drive,y\n2WD,0\n4WD,1\n", [[1, 0], [0, 1]]),
         ("#f00,1,a\n#0f0,2,b\n#f00,3,b\n", [[0, 1, 1], [1, 0, 2], [0, 1, 3]]),
     ],
@@ -270,6 +274,7 @@ def test_names_are_not_categories(read, caplog):
     assert "column 'who' is left out: with 30 different texts in 30 rows" in caplog.text
 
 
+OLD_WORKBOOK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504)
 BAD_TABLES = {
     "nothing": ("\n,,\n", " is empty"),
     "header alone": (HEADER, " has no samples"),
@@ -308,11 +313,15 @@ BAD_TABLES = {
     "no features": ("id,y\n1,0\n2,1\n", " has no column to learn from"),
     "header or sample": ("a,b\nc,d\ne,f\n", r": row 1 \('a', 'b'\) may be a header or a sample"),
     "name or class": ("7,3,outcome\n1,2,0\n3,4,1\n", r": row 1 .* may be a header or a sample"),
-    "mixed encodings": (CLEAN.encode() + b"1,2,\xe9,true,oak\n", " mixes UTF-8 with another encoding"),
-    "cut utf-16": (CLEAN.encode("utf-16")[:-1], " it holds binary data or damaged text"),
+    "mixed encodings": (CLEAN.encode() + b"1,2,\xe9,true,oak\n", ": line 6 is not UTF-8 text; delete it"),
+    "another script": ("a,y\n1,покой\n2,бег\n".encode("cp1251"), ": line 2 is not UTF-8 text; .* as CSV in UTF-8"),
+    "unwritten end of a log": (CLEAN.encode() + bytes(400), ": line 6 is not UTF-8 text; delete it"),
+    "cut utf-16": (CLEAN.encode("utf-16")[:-1], ": line 5 is not UTF-16 text"),
     "cut gzip": (gzip.compress(CLEAN.encode())[:-9], " is a damaged gzip file"),
-    "binary": (bytes(range(256)), " is not a table: it holds binary data"),
-    "old workbook": (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504), " binary data .*; save it as CSV"),
+    "binary": (bytes(range(256)), ": line 1 is not UTF-8 text"),
+    "renamed workbook": (OLD_WORKBOOK, ": line 1 is not UTF-8 text; .* save the table as CSV"),
+    "short header": ("a,label\n0,1.5,p\n1,2.5,q\n", ": row 1 .* may be a title or a header"),
+    "few measurements": ("".join(f"{'pq'[n % 2]},1,{n}.5\n" for n in range(8)), " measurements, .* as in --label 1"),
     "endless line": (gzip.compress(b"1," * 3_000_000), ": line 1 has more than 4,194,304 characters"),
 }
 
@@ -401,3 +410,24 @@ def test_measurements_are_not_taken_for_labels(read, header, column):
 def test_a_last_column_of_rare_notes_asks_for_the_label_column(read):
     with pytest.raises(InputError, match=r"row 2, column 'notes': .* missing label; .* give --label another column"):
         read("a,state,notes\n1,on,\n2,off,reset\n3,on,\n")
+
+
+@pytest.mark.parametrize("separator", ",\t| ")
+def test_readings_with_three_decimals(read, separator):
+    text = "a,b,label\n12.500,987,0\n1.250,12,1\n10.000,3,1\n".replace(",", separator)
+    assert read(text).x.tolist() == [[12.5, 987], [1.25, 12], [10, 3]]
+
+
+@pytest.mark.parametrize("title", ["Sensor log", "Accelerometer test data", "Log of 2024-01-05", "Data from the field"])
+def test_a_title_does_not_pass_for_names_between_spaces(read, title):
+    rows = "1.5 2.5 a\n3.5 4.5 b\n"
+    with pytest.raises(InputError, match=r"row 1 .* may be a title or a header; delete a title"):
+        read(f"{title}\n{rows}")
+    for header in ("", "Height mass label\n", f"{title}\nHeight mass label\n", "Height Mass Kind\n", "log from kind\n"):
+        assert read(header + rows).x.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+
+
+@pytest.mark.parametrize(("name", "content"), [("t.xls", OLD_WORKBOOK), ("t.XLSX", b"PK\5\6" + bytes(18))])
+def test_a_workbook_is_named(read, name, content):
+    with pytest.raises(InputError, match="is a spreadsheet's workbook; save it as CSV"):
+        read(content, name)
