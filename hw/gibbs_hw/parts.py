@@ -177,8 +177,8 @@ class RulePart(Part):
     signed_weights: ClassVar[bool] = False
     scores_to_learn: ClassVar[bool] = False
     """Whether it scores each sample that it learns. It then needs fresh weights for that, and keeps them fresh."""
-    adders: ClassVar[Callable[..., Any]]
-    """The tally's `Adders`, for this rule and those before it."""
+    adders: ClassVar[type]
+    """The tally's `Adders`: a subclass of those of the rules before it."""
 
     @property
     @abstractmethod

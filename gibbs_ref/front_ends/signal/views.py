@@ -21,8 +21,8 @@ FREE_PATTERNS = tuple(bits >> 5 << 7 | bits << 1 | bits & 1 for bits in range(1 
 DIFFERENCES_PAIR, FREE_PAIR = 1, 3
 # A padded view has this many taps before its position.
 TAPS_BEFORE = 4
-# 256 over the golden ratio, so that any number of views spread evenly over the dilations.
-SPREAD_STEP = 159
+# In 256ths. Neighbouring views spread evenly over the dilations, and so does every eighth one, which is of one kind.
+SPREAD_STEP = 116
 SHARE_BITS, STRETCH_BITS, OCTAVE_STEP_BITS = 8, 4, 4
 FIELDS = {
     # Of a view's output.
@@ -72,12 +72,17 @@ def is_padded(view: int) -> bool:
     return view % 2 == 0
 
 
+def octaves(length: int) -> int:
+    """Those from the widest dilation down to about 1."""
+    return (3 * (length // TAPS) >> 2).bit_length()
+
+
 def dilation(view: int, length: int) -> int:
     """From an eighth of the length down to 1, about evenly in the logarithm."""
     widest = length // TAPS
-    fall = _bits(view * SPREAD_STEP, 0, SHARE_BITS) * widest.bit_length()
-    octaves, steps = fall >> SHARE_BITS, _bits(fall, SHARE_BITS - OCTAVE_STEP_BITS, OCTAVE_STEP_BITS)
-    return max(widest * ((2 << OCTAVE_STEP_BITS) - steps) >> (OCTAVE_STEP_BITS + 1 + octaves), 1)
+    fall = _bits(view * SPREAD_STEP, 0, SHARE_BITS) * octaves(length)
+    halvings, steps = fall >> SHARE_BITS, _bits(fall, SHARE_BITS - OCTAVE_STEP_BITS, OCTAVE_STEP_BITS)
+    return max(widest * ((2 << OCTAVE_STEP_BITS) - steps) >> (OCTAVE_STEP_BITS + 1 + halvings), 1)
 
 
 def _filter(word: int, table: tuple[int, ...], tracks: int, positions: int, survey: int) -> Filter:

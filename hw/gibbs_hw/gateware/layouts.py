@@ -79,7 +79,7 @@ def in_use(core: CoreSizes) -> data.StructLayout:
     return data.StructLayout(
         {
             **core.front_end.in_use_fields(),
-            **({"rule": index(len(core.rules))} if len(core.rules) > 1 else {}),
+            **({"rule": index(len(spec.RULES))} if len(core.rules) > 1 else {}),
             "last_perceptron": perceptron_shape(core),
             "last_class": class_shape(core),
         }
@@ -88,7 +88,7 @@ def in_use(core: CoreSizes) -> data.StructLayout:
 
 def rule_in_use(core: CoreSizes, configured: Any, rules: Sequence[RulePart]) -> Value:
     """The run-time switch: whether the rule that is `configured` is one of these."""
-    numbers = [number for number, rule in enumerate(core.rules) if rule in rules]
+    numbers = [spec.RULES.index(rule.name) for rule in rules]
     if len(numbers) in (0, len(core.rules)):
         return Const(bool(numbers))
     return any_of(configured.rule == number for number in numbers)

@@ -167,6 +167,7 @@ class Tally(wiring.Component):
 
         early = delayed(m, request, rows.latency, reset=True)
         read = registered(m, early, "read", reset=True)
+        assert all(issubclass(core.rules[-1].adders, rule.adders) for rule in core.rules)
         adders: Adders = core.rules[-1].adders(m, early.action, self.value, self.factor)
 
         # No tally is above its class's count, so the count is the first to fill.

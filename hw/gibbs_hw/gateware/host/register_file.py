@@ -134,8 +134,8 @@ class RegisterFile(wiring.Component):
         may_write: dict[Register, Any] = {Register.COMMAND: ~self.command.valid}
         for part in core.parts:
             guards = part.guards(m, in_use, perceptron)
-            may_read |= guards.reads
-            may_write |= guards.writes
+            for conditions, more in [(may_read, guards.reads), (may_write, guards.writes)]:
+                conditions |= {register: conditions.get(register, 1) & guard for register, guard in more.items()}
         if self._has_mailbox:
             readable[Register.RECEIVE] = self.mailbox.beat
             may_read[Register.RECEIVE] = self.mailbox.received

@@ -77,9 +77,10 @@ class StatePort(wiring.Component):
                     m.d.sync += [self.votes.valid.eq(1), self.votes.last.eq(1)]
                     m.d.sync += [self.votes.row.eq(cursor_row), self.votes.fires.eq(slot)]
                     m.next = "READ_WEIGHT"
-                with m.Elif(any_of(state.register[register.name.lower()] for register in own_state_registers(core))):
-                    m.d.comb += parts.start.eq(1)
-                    m.next = "ASK_PART"
+                if flags := [state.register[register.name.lower()] for register in own_state_registers(core)]:
+                    with m.Elif(any_of(flags)):
+                        m.d.comb += parts.start.eq(1)
+                        m.next = "ASK_PART"
                 with m.Else():
                     m.d.sync += request.action.eq(Mux(state.writes, TallyAction.WRITE, TallyAction.READ))
                     m.d.sync += [request.label.eq(state.label), request.row.eq(cursor_row)]
@@ -102,8 +103,9 @@ class StatePort(wiring.Component):
                 m.d.sync += settling.eq(settling - 1)
                 with m.If(settling == 0):
                     answer(0)
-            with m.State("ASK_PART"), m.If(parts.done):
-                answer(parts.reply)
+            if own_state_registers(core):
+                with m.State("ASK_PART"), m.If(parts.done):
+                    answer(parts.reply)
 
         # Zero between accesses, which is what clearing the tallies writes.
         m.d.sync += self.value.eq(Mux(self.busy, state.value, 0))

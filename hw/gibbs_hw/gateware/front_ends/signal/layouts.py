@@ -61,7 +61,7 @@ def bank_spec(core: CoreSizes) -> BankSpec:
 
 
 def window_sizes(core: CoreSizes) -> data.StructLayout:
-    """The sizes in use. The widest dilation, an eighth of the length, takes `octaves` bits."""
+    """The sizes in use, and the `octaves` that the dilations span."""
     return data.StructLayout(
         {
             "channels": range(core.max_channels + 1),

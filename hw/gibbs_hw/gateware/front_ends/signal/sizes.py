@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from gibbs_hw.gateware import layouts
 from gibbs_hw.gateware.lib.multiplier import Multiplier, multiplied
-from gibbs_hw.gateware.lib.pipeline import at_most, bit_length, delayed
+from gibbs_hw.gateware.lib.pipeline import at_most, bit_length, delayed, times
 from gibbs_hw.sizes import CoreSizes
 from gibbs_ref.front_ends.signal.settings import TAPS, VIEW_VOTES
 
@@ -42,12 +42,14 @@ class WindowSizes(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         readings = multiplied(m, self.settings.channels, self.settings.length, "readings")
+        widest = self.settings.length >> (TAPS - 1).bit_length()
+        nearly_widest = delayed(m, times(widest, 3) >> 2, Multiplier.latency)
         held = {
             name: delayed(m, self.settings[name], Multiplier.latency)
             for name in ("channels", "length", "hop", "survey", "perceptrons")
         }
         perceptrons = held.pop("perceptrons")
-        sizes = held | {"readings": readings, "octaves": bit_length(held["length"] >> (TAPS - 1).bit_length())}
+        sizes = held | {"readings": readings, "octaves": bit_length(nearly_widest)}
         m.d.sync += [self.window[name].eq(size) for name, size in sizes.items()]
         m.d.sync += [
             self.last_perceptron.eq(perceptrons - 1),

@@ -50,7 +50,7 @@ class MarginPart(RulePart):
 
     @classmethod
     def setting_values(cls, settings: Settings) -> dict[Register, int]:
-        return {Register.RULE: int(settings.rule == cls.name), Register.MARGIN: settings.margin_code}
+        return {Register.RULE: spec.RULES.index(settings.rule), Register.MARGIN: settings.margin_code}
 
     def write_limits(self) -> dict[Register, tuple[int, int]]:
         return {
