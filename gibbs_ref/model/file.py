@@ -17,7 +17,7 @@ from ..data import Columns
 from ..data.npz import read_arrays
 from ..data.reading import failures_named
 from ..encoders.encoder import QUANTISERS, WEIGHTED, Encoder, Quantiser, Standardiser
-from ..encoders.readings import LEAST_EXPONENT, MOST_EXPONENT, ChannelScales
+from ..encoders.readings import LEAST_EXPONENT, MOST_EXPONENT, OFFSET_BITS, ChannelScales
 from ..engine import Tallies
 from ..engines.checks import checked_tallies, checked_thresholds
 from ..errors import InputError, check_range
@@ -296,7 +296,8 @@ def _channel_scales(arrays: dict[str, Any], settings: Settings) -> ChannelScales
     exponents, offsets, window = arrays["exponents"], arrays["offsets"], window_of(settings)
     fits = exponents.shape == offsets.shape == (window.channels,) and exponents.dtype.kind == offsets.dtype.kind == "i"
     _require(fits, "the encoder does not fit the settings")
-    valid = (exponents >= LEAST_EXPONENT) & (exponents <= MOST_EXPONENT) & (offsets > -(1 << 31)) & (offsets < 1 << 31)
+    valid = (exponents >= LEAST_EXPONENT) & (exponents <= MOST_EXPONENT)
+    valid &= (offsets > -(1 << OFFSET_BITS)) & (offsets < 1 << OFFSET_BITS)
     _require(valid.all(), "the encoder's exponents or offsets are out of range")
     return ChannelScales(exponents.astype(np.int64), offsets.astype(np.int64), window.length)
 

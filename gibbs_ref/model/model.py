@@ -88,7 +88,7 @@ class Model:
         same = {name: getattr(settings, name) for name in ("rule", "planes", "perceptrons", "seed", "balanced")}
         parts = self.front_end.options_of(settings) | self.rule.options_of(settings) | asdict(self.schedule)
         labels: dict[str, Any] = {"positive": self.labels.positive, "exact_labels": bool(self.labels.exact)}
-        return Recipe(encoder=self.encoder.kind, **labels, **same, **parts)
+        return Recipe(encoder=self.encoder.kind, **labels, **same | parts)
 
     @property
     def whole_numbers(self) -> bool | None:
