@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gibbs_hw.blob import Blob, is_blob, read_blob
 from gibbs_ref import InputError, Model, Samples, load_model
+from gibbs_ref.front_ends.registry import front_end_of
 from gibbs_ref.model.file import is_model_file
 from gibbs_ref.model.outline import are_whole
 
@@ -36,12 +37,12 @@ def blob_model(options: Namespace, blob: Blob) -> Model:
 
 def check_readings(options: Namespace, blob: Blob, samples: Samples) -> None:
     """A blob's own encoder would take any numbers, and give nonsense for those in other units than the device's."""
-    x, top = samples.x, (1 << blob.settings.planes) - 1
+    x, (low, top) = samples.x, front_end_of(blob.settings).code_range(blob.settings)
     if blob.ranges is None:
-        if not options.like and not (are_whole(x) and x.min() >= 0 and x.max() <= top):
+        if not options.like and not (are_whole(x) and x.min() >= low and x.max() <= top):
             raise InputError(
-                f"{blob.path} has no encoder, and {options.data} does not hold codes, which are whole numbers from 0 "
-                f"to {top}; give --like the model whose encoder the device used"
+                f"{blob.path} has no encoder, and {options.data} does not hold codes, which are whole numbers from "
+                f"{low} to {top}; give --like the model whose encoder the device used"
             )
         return
     if not are_whole(x):

@@ -6,26 +6,31 @@ import struct
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gibbs_ref import Convolution, InputError, Model, Settings, Tallies, spec
+from gibbs_ref import Convolution, InputError, Model, Settings, Tallies, Window, spec
 from gibbs_ref.encoders.encoder import Encoder, Quantiser
+from gibbs_ref.encoders.readings import ChannelScales
 from gibbs_ref.engines.checks import checked_tallies, checked_thresholds
 from gibbs_ref.errors import check_range
 from gibbs_ref.labels import Labels
 from gibbs_ref.model.calibration import Calibration
 
 from .export.c_model import model_tag
-from .registers import IDENTITY
+from .gateware.front_ends.registry import front_end_of
+from .registers import IDENTITY, Register
 
-BLOB_FORMAT = 2
+BLOB_FORMAT = 3
+"""The latest. It adds a window's sizes and tables, so only a signal core writes it."""
+_RANGES_FORMAT, _WINDOW_FORMAT = 2, 3
 MAX_FILE_BYTES = 64 << 20
 """More than the largest blob."""
 _OPENING = IDENTITY.to_bytes(4, "little")
-_HEAD, _CRC, _RANGE = struct.Struct("<4s2H15IB"), struct.Struct("<I"), struct.Struct("<2i")
+_HEAD, _WINDOW, _CRC, _RANGE = map(struct.Struct, ["<4s2H15I", "<4I", "<I", "<2i"])
+_ENTRY_BYTES = {Register.THRESHOLD: 1, Register.SCALE: 3, Register.SUM_THRESHOLD: 2, Register.CUT: 2}
 _TALLY_BYTES = spec.TALLY_BITS // 8
 # A copy of a whole buffer, or of a sector of flash, goes on with these.
 _PADDING = b"\x00\xff"
@@ -51,7 +56,6 @@ class _Head(NamedTuple):
     patch: int
     grid: int
     filters: int
-    snapshots: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,8 @@ class Blob:
     thresholds: NDArray[np.int64] | None
     ranges: NDArray[np.int64] | None
     """Each feature's low and high end, as two rows, if the device made its codes with `quantise`."""
+    window: Window | None = None
+    """The sizes that format 3 adds."""
 
     def model(self, like: Model | None = None) -> Model:
         """A model that predicts as the device does.
@@ -74,7 +80,7 @@ class Blob:
         Parameters
         ----------
         like : gives the labels and columns, and the encoder unless the blob has ranges. Without it, the labels are the
-            class numbers, and a blob with no ranges takes codes as its samples.
+            class numbers, and a blob with no ranges takes codes, or 16-bit readings, as its samples.
         """
         if like is None:
             if self.tag and self.ranges is None:
@@ -93,6 +99,8 @@ class Blob:
         return replace(model, calibration=_calibration_for(model, like) if self.tag else None)
 
     def _own_encoder(self) -> Encoder:
+        if self.window:
+            return ChannelScales.identity(self.window.channels, self.window.length)
         features, planes = self.settings.features, self.settings.planes
         ranges = np.repeat([[0], [(1 << planes) - 1]], features, axis=1) if self.ranges is None else self.ranges
         return Quantiser("planes", features, np.arange(features), _halving_cuts(ranges[0], ranges[1], planes))
@@ -106,7 +114,13 @@ class Blob:
                 "give the model that its driver was exported with"
             )
         ours, theirs = self.settings, like.settings
+        if type(own := self._own_encoder()) is not type(like.encoder):
+            saved_kind, given_kind = front_end_of(ours).title, front_end_of(theirs).title
+            raise InputError(f"{self.path} has {saved_kind} perceptrons, and the model of --like has {given_kind} ones")
         sizes = {"classes": (ours.classes, theirs.classes)}
+        if isinstance(own, ChannelScales) and isinstance(like.encoder, ChannelScales):
+            sizes["channels"] = (len(own.offsets), len(like.encoder.offsets))
+            sizes["moments in a window"] = (own.length, like.encoder.length)
         if self.ranges is None:
             sizes |= {"features": (ours.features, theirs.features), "planes": (ours.planes, theirs.planes)}
         else:
@@ -150,7 +164,7 @@ def is_blob(path: Path) -> bool:
 
 
 def read_blob(path: str | os.PathLike[str]) -> Blob:
-    """Read a blob of format 1 or 2, which may be padded with 0x00 or 0xFF. A damaged one raises `InputError`.
+    """Read a blob of format 1, 2 or 3, which may be padded with 0x00 or 0xFF. A damaged one raises `InputError`.
 
     Parameters
     ----------
@@ -166,7 +180,7 @@ def read_blob(path: str | os.PathLike[str]) -> Blob:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if not content.startswith(_OPENING):
         raise InputError(f"{path} is not a blob: it does not start with the bytes {_OPENING.hex(' ')}")
-    if len(content) < _HEAD.size:
+    if len(content) <= _HEAD.size:
         raise InputError(f"{path} is cut short: it has only {len(content)} bytes")
     head = _Head(*_HEAD.unpack_from(content))
     if head.format > BLOB_FORMAT:
@@ -182,19 +196,38 @@ def read_blob(path: str | os.PathLike[str]) -> Blob:
 
 def _blob(path: Path, head: _Head, content: bytes) -> Blob:
     check_range("the format", head.format, 1, BLOB_FORMAT)
-    check_range("the flag for ranges", head.has_ranges, 0, int(head.format > 1))
-    settings = _settings(head)
-    sizes = [_HEAD.size, head.filters, _TALLY_BYTES * settings.classes * (settings.perceptrons + 1)]
-    sizes.append(_RANGE.size * settings.features * head.has_ranges)
-    _, threshold_bytes, tally_bytes, range_bytes = np.split(_checked_body(content, sum(sizes)), np.cumsum(sizes[:-1]))
-    table = tally_bytes.reshape(settings.classes, -1, _TALLY_BYTES) @ (1 << 8 * np.arange(_TALLY_BYTES, dtype=np.int32))
-    tallies = checked_tallies(settings, Tallies(table[:, 1:], table[:, 0], head.snapshots))
-    thresholds = checked_thresholds(settings, threshold_bytes) if head.filters else None
+    check_range("the flag for ranges", head.has_ranges, 0, int(head.format == _RANGES_FORMAT))
+    window = _window(content) if head.format == _WINDOW_FORMAT else None
+    settings = _settings(head, window)
+    # After the settings come the snapshots, the survey's tables and the tallies: so many entries of so many bytes.
+    surveyed = front_end_of(settings).threshold_registers(settings)
+    shapes = [(1, 1), *((entries, _ENTRY_BYTES[register]) for register, entries in surveyed.items())]
+    shapes.append((settings.classes * (settings.perceptrons + 1), _TALLY_BYTES))
+    ends = np.cumsum([_HEAD.size + _WINDOW.size * bool(window), *(entries * width for entries, width in shapes)])
+    size = int(ends[-1]) + _RANGE.size * settings.features * head.has_ranges
+    _, *parts, range_bytes = np.split(_checked_body(content, size), ends)
+    snapshots, *tables, counted = map(_numbers, parts, shapes)
+    table = counted.reshape(settings.classes, -1)
+    tallies = checked_tallies(settings, Tallies(table[:, 1:], table[:, 0], int(snapshots[0])))
+    thresholds = checked_thresholds(settings, np.concatenate(tables)) if tables else None
     ranges = _ranges(range_bytes.tobytes()) if head.has_ranges else None
-    return Blob(path, head.format, head.tag, settings, tallies, thresholds, ranges)
+    return Blob(path, head.format, head.tag, settings, tallies, thresholds, ranges, window)
 
 
-def _settings(head: _Head) -> Settings:
+def _numbers(part: NDArray[np.uint8], shape: tuple[int, int]) -> NDArray[Any]:
+    return part.reshape(shape) @ (1 << 8 * np.arange(shape[1], dtype=np.int32))
+
+
+def _window(content: bytes) -> Window:
+    if len(content) < _HEAD.size + _WINDOW.size:
+        raise InputError(f"it is cut short: it has only {len(content)} bytes")
+    channels, length, hop, survey = _WINDOW.unpack_from(content, _HEAD.size)
+    if not hop:
+        raise InputError("its hop is 0")
+    return Window(channels=channels, length=length, hop=hop, survey=survey)
+
+
+def _settings(head: _Head, window: Window | None) -> Settings:
     sides = {name: getattr(head, name) for name in ("height", "width", "patch", "grid")}
     settings = Settings(
         **{name: getattr(head, name) for name in ("seed", "features", "planes", "perceptrons", "classes")},
@@ -203,9 +236,11 @@ def _settings(head: _Head) -> Settings:
         rule=spec.RULES[check_range("the rule's number", head.rule, 0, len(spec.RULES) - 1)],
         margin=head.margin / (1 << spec.MARGIN_FRACTION_BITS),
         convolution=Convolution(**sides) if any(sides.values()) else None,
+        window=window,
     )
-    if head.filters != settings.filters:
-        raise InputError(f"it has {head.filters} filters, and its other settings make {settings.filters}")
+    filters = front_end_of(settings).setting_values(settings).get(Register.FILTERS, 0)
+    if head.filters != filters:
+        raise InputError(f"it has {head.filters} filters, and its other settings make {filters}")
     return settings
 
 

@@ -168,6 +168,10 @@ class FrontEndPart(Part):
         """How a core that has just been configured finds its thresholds on these samples."""
         return []
 
+    def exercise(self, script: Any) -> None:
+        """Add a section to the testbench's `Script`, if it takes frames that other front ends do not."""
+        return None
+
 
 class RulePart(Part):
     name: ClassVar[str]

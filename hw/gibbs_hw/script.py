@@ -132,6 +132,9 @@ class Script:
 
     def votes(self, codes: Codes) -> None:
         self.send(Opcode.VOTES, codes)
+        self.expect_votes(codes)
+
+    def expect_votes(self, codes: Codes) -> None:
         for votes in self.reference.votes(codes):
             self._expect_frame(np.packbits(np.pad(votes, (0, -len(votes) % BEAT_BITS)), bitorder="little").view("<u4"))
 

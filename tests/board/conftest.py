@@ -1,4 +1,4 @@
-"""One small core serves every test here, so that only one simulator is built."""
+"""One small core serves nearly every test here, since each one costs a Verilator build."""
 
 import os
 import tty

@@ -13,6 +13,8 @@ from gibbs_hw.link import RefusedError
 from gibbs_hw.registers import Register
 from gibbs_ref import InputError, ReferenceEngine, Settings
 from gibbs_sim import SimulatedBoard
+from signals import awkward_windows, signal_settings
+from soc.models import VIBRATION
 
 SMALL = Settings(features=40, planes=2, perceptrons=24, classes=3)
 
@@ -60,6 +62,19 @@ def test_replies_longer_than_a_packet_from_a_core_that_keeps_the_bridge_waiting(
         chip.configure(settings)
         chip.link._connection._most_room = 60  # a core whose votes overflow the real buffer is slow to build
         np.testing.assert_array_equal(chip.votes(codes), reference.votes(codes))
+
+
+def test_a_signal_core_surveys_learns_and_predicts(rng):
+    settings = signal_settings(3, 33, 128, classes=3)
+    windows, reference = awkward_windows(settings, 6, rng), ReferenceEngine()
+    with SimulatedBoard(VIBRATION) as board, Driver(SerialLink(board.port)) as chip:
+        assert chip.core == VIBRATION
+        for engine in (chip, reference):
+            engine.configure(settings)
+            engine.calibrate(windows[:3])
+            engine.learn(windows, np.arange(6) % 3)
+        np.testing.assert_array_equal(chip.read_thresholds(), reference.read_thresholds())
+        np.testing.assert_array_equal(chip.predict(windows).scores, reference.predict(windows).scores)
 
 
 def test_the_cores_failures_come_through(board):

@@ -105,7 +105,7 @@ DAMAGE = {
     "is cut short: its settings need 338 bytes, and it has 337": lambda: RANGES.read_bytes()[:-1],
     "its CRC does not match": lambda: RANGES.read_bytes()[:-1] + b"?",
     "other data follows its 338 bytes": lambda: RANGES.read_bytes() * 2,
-    "a blob of format 3": lambda: changed(RANGES, 4, 3),
+    "a blob of format 4": lambda: changed(RANGES, 4, 4),
     "the format must be": lambda: changed(RANGES, 4, 0),
     "the flag for ranges must be a whole number from 0 to 0": lambda: changed(RANGES, 4, 0x10001),
     "perceptrons must be a whole number from 1 to 65536": lambda: changed(RANGES, 24, 2**32 - 1),

@@ -3,8 +3,8 @@
 import pytest
 
 from gibbs_hw.export import export_core
-from soc.firmware import Firmware
-from soc.models import CAMERA, MACHINE, SENSOR, camera_model, sensor_model
+from soc.firmware import Firmware, SignalFirmware
+from soc.models import CAMERA, MACHINE, SENSOR, VIBRATION, camera_model, sensor_model, vibration_model
 
 
 def _exported(factory, core, model=None):
@@ -29,6 +29,11 @@ def sensor_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def vibration_folder(tmp_path_factory):
+    return _exported(tmp_path_factory, VIBRATION, vibration_model())
+
+
+@pytest.fixture(scope="session")
 def machine_firmware(machine_folder):
     return Firmware(machine_folder)
 
@@ -36,3 +41,8 @@ def machine_firmware(machine_folder):
 @pytest.fixture(scope="session")
 def camera_firmware(camera_folder):
     return Firmware(camera_folder)
+
+
+@pytest.fixture(scope="session")
+def vibration_firmware(vibration_folder):
+    return SignalFirmware(vibration_folder)

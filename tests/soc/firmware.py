@@ -30,6 +30,14 @@ class Device(ctypes.Structure):
     _fields_ = [("settings", CSettings), ("poll_limit", c_uint32), ("private", c_void_p * 16)]
 
 
+class SignalSettings(CSettings):
+    _fields_ = [(name, c_uint32) for name in ("channels", "length", "hop", "survey")]
+
+
+class SignalDevice(ctypes.Structure):
+    _fields_ = [("settings", SignalSettings), *Device._fields_[1:]]
+
+
 def verilated(folder):
     """A library with the board_ functions of bus.cpp, around the exported core."""
     sources = {
@@ -51,10 +59,10 @@ def pointer(array):
     return array.ctypes.data_as(c_void_p)
 
 
-def encoded(driver, x, features):
+def encoded(driver, x, features, dtype=np.uint8):
     """By the encoder that suits the type of `x`, which is int32 or float32."""
     encode = getattr(driver, {"int32": "gibbs_core_encode", "float32": "gibbs_core_encode_float"}[x.dtype.name])
-    codes = np.full((len(x), features), 0xAA, np.uint8)
+    codes = np.full((len(x), features), 0xAA, dtype)
     for sample, row in zip(np.ascontiguousarray(x), codes, strict=True):
         encode(pointer(sample), pointer(row))
     return codes
@@ -62,6 +70,8 @@ def encoded(driver, x, features):
 
 class Firmware:
     """`call` gives the name of the status. The other methods insist on OK."""
+
+    device_type = Device
 
     def __init__(self, folder):
         self.driver, self.board = compiled_driver(folder), ctypes.CDLL(str(verilated(folder)))
@@ -71,7 +81,7 @@ class Firmware:
 
     def power_on(self):
         self.board.board_power_on()
-        self.device = Device()
+        self.device = self.device_type()
         assert self.open() == "OK"
         return self
 
@@ -134,6 +144,20 @@ class Firmware:
 
     def restore(self, blob):
         return self.call("restore", bytes(blob), c_size_t(len(blob)))
+
+
+class SignalFirmware(Firmware):
+    device_type = SignalDevice
+
+    def survey_left(self):
+        windows = c_uint32()
+        self.do("survey_left", byref(windows))
+        return windows.value
+
+    def survey(self, windows):
+        """To its end, going round the windows as the reference does."""
+        for number in range(self.survey_left()):
+            self.do("survey", windows[number % len(windows)])
 
 
 def results(engine, codes):

@@ -7,7 +7,9 @@ import numpy as np
 from gibbs_hw import CoreSpec
 from gibbs_ref import Convolution, Learner, Model, Samples, Schedule, Settings, Tallies
 from gibbs_ref.encoders.encoder import fit_encoder
+from gibbs_ref.encoders.readings import ChannelScales
 from gibbs_ref.labels import Labels
+from signals import signal_settings, tones
 
 MACHINE = CoreSpec(max_features=40, max_perceptrons=256, max_classes=6, lanes=8, word_bits=20, votes_per_cycle=4)
 # A line needs two beats.
@@ -22,6 +24,10 @@ SENSOR = CoreSpec(
     word_bits=6,
     votes_per_cycle=2,
     margin_rule=False,
+)
+# Its longest window does not fit with all its channels.
+VIBRATION = CoreSpec(
+    max_channels=3, max_window=40, max_readings=100, max_perceptrons=128, max_classes=3, word_bits=32, votes_per_cycle=4
 )
 
 
@@ -48,3 +54,23 @@ def camera_model():
     shape = Convolution(height=5, width=33, patch=3, grid=2)
     settings = Settings(features=165, planes=1, perceptrons=128, classes=3, seed=5, convolution=shape)
     return _learned(replace(settings, rule="margin", beta=1 / 16, margin=1.5), "threshold", (5, 33))
+
+
+def vibrations(count, seed=0):
+    """Windows of floats. The second channel is faint, and far from 0."""
+    samples = tones(count, seed=seed, length=24)
+    return Samples((samples.x * [[3.0], [0.01]] + [[0.0], [9.81]]).astype(np.float32), samples.y)
+
+
+def vibration_model():
+    train = vibrations(18)
+    settings = signal_settings(2, 24, 128, survey=6, hop=5, classes=3, seed=3, rule="margin", beta=1 / 16)
+    encoder, labels = ChannelScales.fit(train.x), Labels.fit(train.y)
+    learner = Learner(Model(settings, encoder, labels, Tallies.zeros(settings), schedule=Schedule(epochs=2)))
+    learner.learn(train)
+    return learner.model()
+
+
+def by_moment(windows, channels):
+    """As a sensor gives them, from windows that go channel by channel."""
+    return windows.reshape(len(windows), channels, -1).transpose(0, 2, 1).reshape(len(windows), -1).copy()

@@ -16,7 +16,7 @@ from gibbs_ref.encoders.encoder import Quantiser, fit_encoder, with_bias
 from gibbs_ref.labels import Labels
 from gibbs_ref.model.outline import Outline
 from soc.firmware import compiled_driver, encoded, pointer
-from soc.models import CAMERA, SENSOR, camera_model, readings, sensor_model
+from soc.models import CAMERA, SENSOR, VIBRATION, camera_model, readings, sensor_model, vibration_model
 from soc.tools import RISCV, STRICT_C, need_programs, run
 
 LOW, HIGH = -(1 << 31), (1 << 31) - 1
@@ -40,7 +40,8 @@ def write_driver(folder, core, model=None, name="gibbs_core"):
 )
 def test_it_compiles_without_warnings_and_needs_no_library(prefix, flags, tmp_path):
     need_programs(f"{prefix}gcc")
-    for core, model in [(PRESETS["dense"], None), (SENSOR, sensor_model()), (CAMERA, camera_model())]:
+    exports = [(PRESETS["dense"], None), (SENSOR, sensor_model()), (CAMERA, camera_model())]
+    for core, model in [*exports, (PRESETS["signal"], None), (VIBRATION, vibration_model())]:
         write_driver(tmp_path, core, model)
         assert run(f"{prefix}gcc", *STRICT_C, *flags.split(), "-c", "gibbs_core.c", cwd=tmp_path) == ""
         needed = run(f"{prefix}nm", "--undefined-only", "gibbs_core.o", cwd=tmp_path).split()[1::2]
@@ -84,8 +85,9 @@ def test_two_exports_with_a_macro_in_common_do_not_compile_together(other, tmp_p
     run("gcc", *STRICT_C, "-include", "left.h", "-c", "left.c", cwd=tmp_path)  # twice is no clash
 
 
-def test_the_header_guards_against_every_name_that_shares_a_macro_with_it():
-    header = driver_header(SENSOR, "gibbs_core", sensor_model())
+@pytest.mark.parametrize(("core", "model"), [(SENSOR, sensor_model), (VIBRATION, vibration_model)])
+def test_the_header_guards_against_every_name_that_shares_a_macro_with_it(core, model):
+    header = driver_header(core, "gibbs_core", model())
     endings = set(re.findall(r"\bGIBBS_CORE(_\w+)", header)) - set(re.findall(r"defined GIBBS_CORE(\w+_ID)", header))
     longer = {long.removesuffix(short) for long in endings for short in endings - {long} if long.endswith(short)}
     assert longer == set(re.findall(r"defined GIBBS_CORE(\w+)_EXPORT_ID", header)) != set()
@@ -98,12 +100,15 @@ def test_a_source_does_not_compile_with_another_models_header(tmp_path):
     assert "different models" in _compiler_errors(tmp_path, "gibbs_core.c")
 
 
-def test_no_name_makes_a_public_word_clash_with_a_private_one():
+@pytest.mark.parametrize(
+    ("core", "make", "table"), [(SENSOR, sensor_model, "cuts"), (VIBRATION, vibration_model, "offsets")]
+)
+def test_no_name_makes_a_public_word_clash_with_a_private_one(core, make, table):
     """As `--name empty` would with a private EMPTY_BLOB_BYTES."""
-    model = sensor_model()
-    endings = tuple(re.findall(r"(?i)\bgibbs_core(_\w+)", driver_header(SENSOR, "gibbs_core", model)))
+    model = make()
+    endings = tuple(re.findall(r"(?i)\bgibbs_core(_\w+)", driver_header(core, "gibbs_core", model)))
     private = re.findall(r"^(?:#define |static [\w ]+ |} )(\w+)", driver_source("gibbs_core", model), re.MULTILINE)
-    assert {"TRY", "times", "cuts", "blob_writer"} <= set(private) and "_BLOB_BYTES" in endings
+    assert {"TRY", "times", table, "blob_writer"} <= set(private) and "_BLOB_BYTES" in endings
     assert [word for word in private if word.endswith(endings)] == []
 
 

@@ -12,7 +12,7 @@ from gibbs_hw.export import export_core
 from gibbs_hw.export.testbench import testbench as make_testbench
 from gibbs_hw.flow.devices import ICE40_ULTRA
 from small_cores import CORES
-from soc.models import SENSOR, sensor_model
+from soc.models import SENSOR, VIBRATION, sensor_model
 from soc.tools import icarus, need_modules, need_programs, python, yosys
 
 SOURCES = ("gibbs_core_tb.v", "gibbs_core.v")
@@ -24,7 +24,7 @@ def verdict(folder, *sources, status=0):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[SLOW] * (name in ("dense", "conv"))) for name in [*PRESETS, "single"]]
+    "name", [pytest.param(name, marks=[SLOW] * (name in ("dense", "conv", "signal"))) for name in [*PRESETS, "single"]]
 )
 def test_it_passes(name, tmp_path):
     need_programs("iverilog")
@@ -35,6 +35,13 @@ def test_it_passes(name, tmp_path):
 def test_it_passes_on_a_convolutional_core_with_every_command(camera_folder):
     assert "The filters' thresholds, by bisection" in (camera_folder / "gibbs_core_tb.v").read_text()
     assert verdict(camera_folder).startswith("PASS")
+
+
+def test_it_passes_on_a_signal_core_with_and_without_a_model(vibration_folder, tmp_path):
+    export_core(VIBRATION, tmp_path)
+    for folder in (vibration_folder, tmp_path):
+        assert "send(32'h00000103, 0);" in (folder / "gibbs_core_tb.v").read_text(), "a stream of VOTES"
+        assert verdict(folder).startswith("PASS")
 
 
 @pytest.mark.yosys

@@ -6,10 +6,13 @@ from functools import partial
 
 from gibbs_ref import Model, Settings, spec
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
+from gibbs_ref.front_ends.registry import front_end_of
+from gibbs_ref.front_ends.signal import settings as signal_formats
+from gibbs_ref.front_ends.signal.front_end import MAX_SCALE
 
 from ..frames import LABEL_SHIFT, Opcode
 from ..gateware.host.results import FRAMES
-from ..register_map import SIZE_REGISTERS, constant_values, write_limits
+from ..register_map import SIZE_REGISTERS, constant_values, reset_settings, write_limits
 from ..registers import FIELDS, IDENTITY, WORD_MAX, Register
 from ..spec import CoreSpec
 from ..timing import longest_wait
@@ -18,6 +21,13 @@ from .names import macro_prefix
 from .template import describe_sizes, filled
 
 _FIELD_PREFIXES = {Register.ERRORS: "ERROR", Register.INTERRUPTS: "INTERRUPT"}
+_WINDOW_LIMITS = {
+    "MIN_WINDOW": signal_formats.MIN_LENGTH,
+    "MAX_HOP": signal_formats.MAX_HOP,
+    "MAX_SURVEY": signal_formats.MAX_SURVEY,
+    "SURVEY_STAGES": signal_formats.SURVEY_STAGES,
+    "PERCEPTRON_STEP": signal_formats.VIEW_VOTES,
+}
 
 
 def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
@@ -34,15 +44,18 @@ def driver_header(core: CoreSpec, name: str, model: Model | None) -> str:
     ]
     addresses = {f"REG_{register.name}": register.address for register in Register}
     opcodes = {f"OPCODE_{opcode.name}": opcode.value for opcode in Opcode}
+    usual_margin, *_ = front_end_of(reset_settings(core)).practice.margins
     header = partial(
         filled,
         "driver.h",
         name,
         description=describe_sizes(core),
-        sizes=defines(sizes | limits),
+        sizes=defines(sizes | limits | _WINDOW_LIMITS),
         longest_wait=min(longest_wait(core), WORD_MAX),
         beta_one=1 << spec.BETA_FRACTION_BITS,
         margin_one=1 << spec.MARGIN_FRACTION_BITS,
+        margin=Settings(features=1, margin=usual_margin).margin_code,
+        filter_votes=signal_formats.FILTER_VOTES,
         tag=f"0x{model_tag(model):08x}",
         registers="\n\n".join(defines(group, "#04x") for group in (addresses, *fields, opcodes)),
         model=model_declarations(name, model) if model else "",
@@ -56,14 +69,27 @@ def driver_source(name: str, model: Model | None) -> str:
         "driver.c",
         name,
         identity=f"0x{IDENTITY:08x}",
-        format_1_tag=f"0x{model_tag(model, blob_format=1):08x}",
         tag=f"0x{model_tag(model):08x}",
         label_shift=LABEL_SHIFT,
         min_classes=spec.MIN_CLASSES,
         max_margin=(1 << spec.MARGIN_BITS) - 1,
-        tally_bytes=spec.TALLY_BITS // 8,
         gibbs_beta=usual.beta_code,
         margin_beta=under_margin.beta_code,
-        margin=usual.margin_code,
+        windows=filled("windows.c", name),
+        ranges=filled("ranges.c", name),
+        blobs=_blob_source(name, model),
         model=model_definitions(name, model) if model else "",
+    )
+
+
+def _blob_source(name: str, model: Model | None) -> str:
+    return filled(
+        "blobs.c",
+        name,
+        format_1_tag=f"0x{model_tag(model, blob_format=1):08x}",
+        tally_bytes=spec.TALLY_BITS // 8,
+        filter_votes=signal_formats.FILTER_VOTES,
+        max_scale=MAX_SCALE,
+        max_sum=(1 << signal_formats.SUM_BITS) - 1,
+        max_cut=signal_formats.CUT_MAX,
     )

@@ -4,14 +4,13 @@ import json
 import zlib
 
 from gibbs_ref import Model
-from gibbs_ref.encoders.encoder import Quantiser
 
 from ..gateware.front_ends.registry import front_end_of
 from ..gateware.rules.registry import RULES
 from ..register_map import values_with
-from .c_text import INT32_MAX, INT32_MIN, c_integers, c_strings
-from .float_encoder import float_cuts
-from .integer_encoder import IntegerEncoder
+from .c_encoders import CEncoder, c_encoder
+from .c_text import INT32_MAX, INT32_MIN, c_strings
+from .names import macro_prefix
 from .template import describe_model, filled
 
 
@@ -22,15 +21,15 @@ def model_tag(model: Model | None, blob_format: int = 2) -> int:
     """
     if model is None:
         return 0
-    encoder, labels = IntegerEncoder.of(_quantiser(model)), model.labels
-    tables = [table.tolist() for table in (encoder.sources, encoder.least, encoder.cuts)]
-    meaning: list[object] = [tables, labels.names, labels.positive]
+    encoder, labels = c_encoder(model.encoder), model.labels
+    meaning: list[object] = [encoder.tables(), labels.names, labels.positive]
     if blob_format > 1:
-        meaning += [float_cuts(_quantiser(model)).tolist(), _readings(model)]
+        meaning += [*encoder.finer_tables(), _readings(model)]
     return zlib.crc32(json.dumps(meaning, default=str).encode()) or 1
 
 
 def model_declarations(name: str, model: Model) -> str:
+    encoder = c_encoder(model.encoder)
     return filled(
         "model.h",
         name,
@@ -38,14 +37,19 @@ def model_declarations(name: str, model: Model) -> str:
         readings=model.encoder.columns,
         features=model.settings.features,
         classes=model.settings.classes,
-        integer_encoder=filled("integer_encoder.h", name) if _takes_integers(model) else "",
+        one=encoder.named,
+        named=_count_macro(name, encoder),
+        encoder=encoder.declarations(name, takes_integers=_takes_integers(model)),
     )
 
 
 def model_definitions(name: str, model: Model) -> str:
-    quantiser, settings = _quantiser(model), model.settings
+    encoder, settings = c_encoder(model.encoder), model.settings
     values = values_with([*RULES, front_end_of(settings)], settings)
-    columns, categories = zip(*_readings(model), strict=True)
+    readings = _readings(model)
+    # A table with a row for each window names moments, not channels.
+    named = readings if len(readings) == encoder.named_count else [(None, None)] * encoder.named_count
+    columns, categories = zip(*named, strict=True)
     return filled(
         "model.c",
         name,
@@ -54,17 +58,13 @@ def model_definitions(name: str, model: Model) -> str:
         positive_labels=c_strings([*map(str, model.labels.positive or ()), None]),
         columns=c_strings(columns),
         categories=c_strings(categories),
-        levels=quantiser.cuts.shape[1],
-        sources=c_integers(quantiser.sources.tolist()),
-        float_cuts="\n".join(map(c_integers, float_cuts(quantiser).tolist())),
-        integer_encoder=_integer_encoder(name, quantiser) if _takes_integers(model) else "",
+        named=_count_macro(name, encoder),
+        encoder=encoder.definitions(name, takes_integers=_takes_integers(model)),
     )
 
 
-def _integer_encoder(name: str, quantiser: Quantiser) -> str:
-    encoder = IntegerEncoder.of(quantiser)
-    cuts = "\n".join(map(c_integers, encoder.cuts.tolist()))
-    return filled("integer_encoder.c", name, least=c_integers(encoder.least.tolist()), cuts=cuts)
+def _count_macro(name: str, encoder: CEncoder) -> str:
+    return f"{macro_prefix(name)}_MODEL_{encoder.named.upper()}S"
 
 
 def _takes_integers(model: Model) -> bool:
@@ -74,14 +74,9 @@ def _takes_integers(model: Model) -> bool:
     return outline.whole_numbers and bool(outline.ranges.min() >= INT32_MIN and outline.ranges.max() <= INT32_MAX)
 
 
-def _quantiser(model: Model) -> Quantiser:
-    assert isinstance(model.encoder, Quantiser)  # no core holds a float model
-    return model.encoder
-
-
 def _readings(model: Model) -> list[tuple[str | None, str | None]]:
     """The column of each reading, and its category if the column holds text."""
     if (columns := model.columns) is None:
-        return [(None, None)] * model.encoder.columns
+        return [(None, None)] * c_encoder(model.encoder).named_count
     names = columns.names or (None,) * len(columns)
     return [(name, text) for name, texts in zip(names, columns.categories, strict=True) for text in texts or (None,)]

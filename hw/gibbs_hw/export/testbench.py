@@ -76,6 +76,7 @@ def _configure(script: Script, settings: Settings) -> None:
     script.expect(Register.SCRATCH, 0)
     script.survey()
     script.votes(script.samples(1))
+    script.core.front_end.exercise(script)
 
 
 def _mailbox_and_interrupts(script: Script) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from fuzz.uses import example_models, load_kernels, naming, never_refused, predi
 from gibbs_cli.judging.description import blob_description
 from gibbs_hw.blob import read_blob
 from gibbs_ref import InputError, Samples
+from soc.models import vibration_model, vibrations
+
+_signal_model = cache(vibration_model)
 
 
 def _read(folder):
@@ -18,13 +22,19 @@ def _read(folder):
         blob = read_blob(folder / "blob")
     with never_refused():
         json.dumps(blob_description(blob, None)[0], allow_nan=False)
-    for like in (None, *example_models()):
+    for like in (None, _signal_model(), *example_models()):
         # It may need another model, or have learned nothing.
         with suppress(InputError):
             model = blob.model(like)
             with never_refused():
                 saved_and_loaded(model, folder)
-            predict(model, Samples(np.ones((2, model.encoder.columns))))
+            shape = (blob.window.channels, blob.window.length) if blob.window else (model.encoder.columns,)
+            predict(model, Samples(np.ones((2, *shape))))
 
 
-TARGET = Target("blob", make_blob, _read, 300, 6000, load_kernels)
+def _load_kernels(scratch):
+    load_kernels(scratch)
+    predict(_signal_model(), vibrations(3))
+
+
+TARGET = Target("blob", make_blob, _read, 300, 6000, _load_kernels)

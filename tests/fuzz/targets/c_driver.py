@@ -12,6 +12,7 @@ from fuzz.harness import ACCEPTED, REFUSED, Caps, Target
 from fuzz.mutations import mutated, some, word
 from fuzz.uses import never_refused
 from gibbs_hw import CoreSpec
+from gibbs_hw.blob import read_blob
 from gibbs_hw.export import DEFAULT_NAME
 from gibbs_hw.export.c_driver import driver_header, driver_source
 from gibbs_hw.register_map import constant_values, reset_settings, setting_values, write_limits
@@ -19,13 +20,15 @@ from gibbs_hw.registers import IDENTITY, Register
 from gibbs_ref import Settings, Tallies
 from gibbs_ref.engines.checks import checked_tallies
 from gibbs_ref.spec import RULES
+from soc.models import VIBRATION
 
 CORES = {
     "dense": CoreSpec(max_features=40, max_perceptrons=20, max_classes=4, lanes=8, word_bits=20),
     "conv": CoreSpec(max_side=6, max_perceptrons=64, max_classes=4, lanes=4, word_bits=9, votes_per_cycle=4),
+    "signal": VIBRATION,
 }
 _FIELDS = "seed features planes perceptrons classes beta balanced rule margin height width patch grid filters"
-_HEAD = struct.Struct("<17IB")
+_HEAD, _SIGNAL_HEAD = struct.Struct("<17IB"), struct.Struct("<21IB")
 OK, BAD_BLOB, WRONG_CORE = 0, 4, 5
 # The sanitizer reserves terabytes of address space, so it keeps the cap on memory itself.
 _SANITIZER = {"ASAN_OPTIONS": f"detect_leaks=0:hard_rss_limit_mb={Caps.memory_bytes >> 20}"}
@@ -60,6 +63,10 @@ def _register_tables(core):
 
 def sound_fields(random, core):
     fields = dict.fromkeys(_FIELDS.split(), 0) | {"classes": random.randint(2, 4), "rule": random.randint(0, 1)}
+    if core.max_window:
+        window = {"channels": random.randint(1, 3), "length": random.randint(8, 33), "hop": 5, "survey": 2}
+        sizes = {"features": window["channels"] * window["length"], "planes": 8, "classes": random.randint(2, 3)}
+        return fields | sizes | {"perceptrons": random.choice([64, 128])} | window
     if not core.convolutional:
         return fields | {"features": random.randint(1, 40), "planes": 2, "perceptrons": random.randint(1, 20)}
     grid = random.randint(1, 2)
@@ -69,12 +76,21 @@ def sound_fields(random, core):
 
 def blob_body(random, fields):
     """As long as the fields say, unless they ask for far too much."""
+    if "channels" in fields:
+        return _signal_body(fields)
     sizes = ("features", "filters", "classes", "perceptrons")
     features, filters, classes, perceptrons = (min(fields[name], 70) for name in sizes)
     blob_format, has_ranges = random.choice([(1, 0), (2, 0), (2, 1)])
     head = _HEAD.pack(IDENTITY, blob_format | has_ranges << 16, 0, *fields.values(), 0)
     ranges = struct.pack("<2i", -5, 5) * features * has_ranges
     return head + b"\4" * filters + (b"\x09\0\0" + b"\3\0\0" * perceptrons) * classes + ranges
+
+
+def _signal_body(fields):
+    channels, classes, perceptrons = (min(fields[name], 200) for name in ("channels", "classes", "perceptrons"))
+    tables = b"\xf0\xff\2" * channels + b"\0\7" * (perceptrons // 4) + b"\5\0" * perceptrons
+    tallies = (b"\x09\0\0" + b"\3\0\0" * perceptrons) * classes
+    return _SIGNAL_HEAD.pack(IDENTITY, 3, 0, *fields.values(), 0) + tables + tallies
 
 
 def sealed(body):
@@ -92,7 +108,10 @@ def make_blob(random):
         fields |= {random.choice(list(fields)): word(random) for _ in some(random)}
     body = bytearray(blob_body(random, fields))
     if 0.4 <= chance < 0.75:
-        body[random.randrange(_HEAD.size - 1, random.choice([_HEAD.size + 4, len(body)]))] = word(random) & 0xFF
+        head = (_SIGNAL_HEAD if "channels" in fields else _HEAD).size
+        body[random.randrange(head - 1, random.choice([head + 4, min(head + 16, len(body)), len(body)]))] = (
+            word(random) & 0xFF
+        )
     blob = sealed(mutated(random, body) if 0.75 <= chance < 0.9 else body)
     return input_files(core, mutated(random, blob) if chance >= 0.9 else blob, [])
 
@@ -121,8 +140,18 @@ def _read_blob(folder):
     if restored != OK:
         return REFUSED
     with never_refused():
-        _check_as_a_model_file_would((folder / "blob").read_bytes())
+        blob = (folder / "blob").read_bytes()
+        _check_as_python_would(blob, folder) if blob[4] == 3 else _check_as_a_model_file_would(blob)
     return ACCEPTED
+
+
+def _check_as_python_would(blob, folder):
+    """The driver passes over what follows a blob, and Python does not."""
+    words = _SIGNAL_HEAD.unpack_from(blob)
+    perceptrons, classes, channels = words[6], words[7], words[17]
+    size = _SIGNAL_HEAD.size + 3 * channels + 5 * perceptrons // 2 + 3 * classes * (perceptrons + 1) + 4
+    (folder.parent / "whole").write_bytes(blob[:size])
+    read_blob(folder.parent / "whole")
 
 
 def _check_as_a_model_file_would(blob):

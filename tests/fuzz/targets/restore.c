@@ -41,11 +41,12 @@ static void use(gibbs_core_device_t *device, int ranges)
     const size_t capacity = GIBBS_CORE_BLOB_BYTES(GIBBS_CORE_MAX_CLASSES, GIBBS_CORE_MAX_PERCEPTRONS,
                                                   GIBBS_CORE_MAX_PERCEPTRONS) +
                             GIBBS_CORE_RANGE_BYTES(GIBBS_CORE_MAX_FEATURES);
-    uint8_t *codes = calloc(GIBBS_CORE_MAX_FEATURES, 1), *blob = malloc(capacity);
+    gibbs_core_code_t *codes = calloc(GIBBS_CORE_MAX_FEATURES, sizeof *codes);
+    uint8_t *blob = malloc(capacity);
     int32_t *scores = calloc(GIBBS_CORE_MAX_CLASSES, 4), *readings = calloc(GIBBS_CORE_MAX_FEATURES, 4);
     uint32_t label = 0;
     if (ranges)
-        printf("quantise %d\n", gibbs_core_quantise(device, readings, codes));
+        printf("quantise %d\n", gibbs_core_quantise(device, readings, (uint8_t *)codes));
     printf("learn %d\n", gibbs_core_learn(device, codes, 1));
     beats_waiting = registers[GIBBS_CORE_REG_CLASSES] + 1;
     printf("predict %d\n", gibbs_core_predict(device, codes, &label, scores));
@@ -67,7 +68,7 @@ int main(int count, char **arguments)
     gibbs_core_device_t device;
     printf("open %d\n", gibbs_core_open(&device, read_register, write_register, NULL));
     /* As a program would that knows whether its blobs have ranges. */
-    const int ranges = size > 6 && blob[6];
+    const int ranges = size > 6 && blob[6] && !GIBBS_CORE_MAX_WINDOW;
     if (ranges) {
         int32_t *low = calloc(GIBBS_CORE_MAX_FEATURES, 4), *high = calloc(GIBBS_CORE_MAX_FEATURES, 4);
         high[0] = 1;

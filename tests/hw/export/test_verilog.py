@@ -12,10 +12,16 @@ import pytest
 
 from gibbs_cli import options
 from gibbs_hw.export import check_export, core_verilog, export_core
+from gibbs_hw.export.page import page
 from gibbs_ref import InputError, save_model
 from gibbs_sim.verilator import find_verilator
 from small_cores import CORES, verilog_of
-from soc.models import CAMERA, SENSOR, camera_model, sensor_model
+from soc.models import CAMERA, SENSOR, VIBRATION, camera_model, sensor_model, vibration_model
+
+WITH_MODELS = {
+    "convolutional": lambda: core_verilog(CAMERA, model=camera_model()),
+    "signal": lambda: core_verilog(VIBRATION, model=vibration_model()),
+}
 
 
 def test_two_exports_compile_together_as_verilog_2005(tmp_path):
@@ -27,9 +33,9 @@ def test_two_exports_compile_together_as_verilog_2005(tmp_path):
     assert finished.returncode == 0, finished.stderr
 
 
-@pytest.mark.parametrize("name", ["single", "odd", "convolutional"])
+@pytest.mark.parametrize("name", ["single", "odd", *WITH_MODELS])
 def test_it_lints_clean_with_every_warning_on(name, tmp_path):
-    verilog = verilog_of(name) if name in CORES else core_verilog(CAMERA, model=camera_model())
+    verilog = verilog_of(name) if name in CORES else WITH_MODELS[name]()
     (tmp_path / "gibbs_core.v").write_text(verilog)
     finished = find_verilator().run("--lint-only", "-Wall", "gibbs_core.v", cwd=tmp_path)
     assert (finished.returncode, finished.stderr) == (0, "")
@@ -167,3 +173,10 @@ def test_names_that_a_simulator_or_compiler_cannot_take(names, cause, tmp_path):
     for name in names.split():
         with pytest.raises(InputError, match=cause):
             export_core(CORES["single"], tmp_path, name)
+
+
+def test_the_page_of_a_signal_core_has_its_own_frames_and_registers():
+    ours, other = (page(core, "gibbs_core", None) for core in (VIBRATION, CAMERA))
+    for words in ("max_window 40", "a stream of any length", "`SURVEY_LEFT`", "`SCALE`", "completes no window"):
+        assert words in ours and words not in other
+    assert "| 5 | SURVEY |" in ours and "`THRESHOLD`" not in ours

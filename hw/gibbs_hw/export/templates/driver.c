@@ -12,15 +12,19 @@
 #define MIN_CLASSES @min_classes@u
 #define MAX_MARGIN @max_margin@u
 #define CONVOLUTIONAL (GIBBS_CORE_MAX_SIDE != 0)
-/* Neither planes nor lines can make a longer frame. */
+#define SIGNAL (GIBBS_CORE_MAX_WINDOW != 0)
+/* Neither readings, lines nor planes can make a longer frame. */
 #define MAX_FRAME_BEATS                                                                                                \
-    (1u + (CONVOLUTIONAL ? GIBBS_CORE_MAX_SIDE * (GIBBS_CORE_MAX_SIDE / BEAT_BITS + 1u)                                \
-                         : GIBBS_CORE_MAX_PLANES * (GIBBS_CORE_MAX_FEATURES / BEAT_BITS + 1u)))
+    (1u + (SIGNAL          ? GIBBS_CORE_MAX_READINGS                                                                   \
+           : CONVOLUTIONAL ? GIBBS_CORE_MAX_SIDE * (GIBBS_CORE_MAX_SIDE / BEAT_BITS + 1u)                              \
+                           : GIBBS_CORE_MAX_PLANES * (GIBBS_CORE_MAX_FEATURES / BEAT_BITS + 1u)))
 /* SCRATCH has the bisections left in these bits, and the ranges' digest in the others. */
 #define BISECTIONS_MASK (CONVOLUTIONAL ? 7u : 0u)
 #if GIBBS_CORE_BISECTIONS > 7
 #error "SCRATCH has no room for the bisections."
 #endif
+/* A signal core has neither. Its SCRATCH has this while the driver sends a frame. */
+#define OWN_FRAME 0x4d415246u
 
 /* Each setting: its field, its register, and whether this core has it. A blob has them all, in this order. */
 #define EACH_SETTING(DO)                                                                                               \
@@ -37,7 +41,17 @@
     DO(width, GIBBS_CORE_REG_WIDTH, CONVOLUTIONAL)                                                                     \
     DO(patch, GIBBS_CORE_REG_PATCH, CONVOLUTIONAL)                                                                     \
     DO(grid, GIBBS_CORE_REG_GRID, CONVOLUTIONAL)                                                                       \
-    DO(filters, GIBBS_CORE_REG_FILTERS, CONVOLUTIONAL)
+    DO(filters, GIBBS_CORE_REG_FILTERS, CONVOLUTIONAL)                                                                 \
+    EACH_WINDOW_SETTING(DO)
+#if SIGNAL
+#define EACH_WINDOW_SETTING(DO)                                                                                        \
+    DO(channels, GIBBS_CORE_REG_CHANNELS, 1)                                                                           \
+    DO(length, GIBBS_CORE_REG_LENGTH, 1)                                                                               \
+    DO(hop, GIBBS_CORE_REG_HOP, 1)                                                                                     \
+    DO(survey, GIBBS_CORE_REG_SURVEY, 1)
+#else
+#define EACH_WINDOW_SETTING(DO)
+#endif
 
 #define TRY(call)                                                                                                      \
     do {                                                                                                               \
@@ -178,6 +192,13 @@ static void point_at(const gibbs_core_device_t *device, uint32_t label)
     set(device, GIBBS_CORE_REG_CURSOR_PERCEPTRON, 0);
 }
 
+static gibbs_core_status_t send_beat(gibbs_core_device_t *device, uint32_t beat, int last)
+{
+    TRY(await(device, GIBBS_CORE_STATUS_SENDING, 0));
+    set(device, last ? GIBBS_CORE_REG_SEND_LAST : GIBBS_CORE_REG_SEND, beat);
+    return GIBBS_CORE_OK;
+}
+
 /* The core keeps these two, so that a program which opens it again still has them. */
 static void write_scratch(const gibbs_core_device_t *device)
 {
@@ -205,6 +226,7 @@ gibbs_core_status_t gibbs_core_set_interrupts(const gibbs_core_device_t *device,
     return was_reset(device) ? GIBBS_CORE_NOT_OPEN : GIBBS_CORE_OK;
 }
 
+@windows@
 /* ---- Opening */
 
 static uint32_t read_memory(void *base, uint32_t offset)
@@ -225,7 +247,7 @@ static int within_capacity(const gibbs_core_settings_t *settings)
            within(settings->perceptrons, 1, GIBBS_CORE_MAX_PERCEPTRONS) &&
            within(settings->classes, MIN_CLASSES, GIBBS_CORE_MAX_CLASSES) &&
            within(settings->height, 0, GIBBS_CORE_MAX_SIDE) && within(settings->width, 0, GIBBS_CORE_MAX_SIDE) &&
-           settings->filters <= GIBBS_CORE_MAX_PERCEPTRONS;
+           settings->filters <= GIBBS_CORE_MAX_PERCEPTRONS && holds_window(settings);
 }
 
 static int is_our_core(const gibbs_core_device_t *device)
@@ -234,7 +256,8 @@ static int is_our_core(const gibbs_core_device_t *device)
     return get(device, GIBBS_CORE_REG_ID) == IDENTITY &&
            get(device, GIBBS_CORE_REG_VERSION) == GIBBS_CORE_INTERFACE_VERSION &&
            HAS(MAX_FEATURES) && HAS(MAX_PLANES) && HAS(MAX_PERCEPTRONS) && HAS(MAX_CLASSES) && HAS(LANES) &&
-           HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE);
+           HAS(WORD_BITS) && HAS(VOTES_PER_CYCLE) && HAS(MARGIN_RULE) && HAS(MAX_SIDE) &&
+           (!SIGNAL || (HAS(MAX_CHANNELS) && HAS(MAX_WINDOW) && HAS(MAX_READINGS)));
 }
 
 /* An earlier release's core has the same VERSION, but no SCRATCH, and does not say when it was reset. */
@@ -259,14 +282,19 @@ static gibbs_core_status_t drop_results_while(gibbs_core_device_t *device, uint3
     return GIBBS_CORE_TIMED_OUT;
 }
 
-/* Half a frame may wait for its end. Ending it at once could complete it, so make it too long: the core drops that. */
+/* Half a frame may wait for its end. Ending it at once could complete it, so make it too long: the core drops that.
+ * But a stream is never too long, and the core would learn the padding. So a signal core's frame is ended at once,
+ * unless it is the driver's own, which is no stream. */
 static gibbs_core_status_t empty_mailbox(gibbs_core_device_t *device)
 {
-    const uint32_t caused = GIBBS_CORE_ERROR_LONG_FRAME | GIBBS_CORE_ERROR_BAD_OPCODE;
+    const int may_be_stream = SIGNAL && get(device, GIBBS_CORE_REG_SCRATCH) != OWN_FRAME;
+    const uint32_t padding = may_be_stream ? 0 : MAX_FRAME_BEATS;
+    const uint32_t caused =
+        may_be_stream ? GIBBS_CORE_ERROR_SHORT_FRAME : GIBBS_CORE_ERROR_LONG_FRAME | GIBBS_CORE_ERROR_BAD_OPCODE;
     const uint32_t earlier = device->errors;
-    for (uint32_t beat = 0; beat <= MAX_FRAME_BEATS; beat++) {
+    for (uint32_t beat = 0; beat <= padding; beat++) {
         TRY(drop_results_while(device, GIBBS_CORE_STATUS_SENDING));
-        set(device, beat < MAX_FRAME_BEATS ? GIBBS_CORE_REG_SEND : GIBBS_CORE_REG_SEND_LAST, 0);
+        set(device, beat < padding ? GIBBS_CORE_REG_SEND : GIBBS_CORE_REG_SEND_LAST, 0);
     }
     TRY(drop_results_while(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
     device->errors = earlier | (collect_errors(device) & ~caused);
@@ -281,7 +309,7 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
     device->context = context;
     device->poll_limit = GIBBS_CORE_LONGEST_WAIT;
     device->is_open = device->results_under_way = device->errors = 0;
-    device->was_set_up = device->bisections_left = 0;
+    device->was_set_up = device->bisections_left = device->survey_left = 0;
     device->low = device->high = NULL;
     device->range_capacity = device->ranges_digest = 0;
     device->uses_mailbox = 1;
@@ -305,9 +333,13 @@ gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read
         TRY(drop_results_while(device, GIBBS_CORE_STATUS_BUSY | GIBBS_CORE_STATUS_RESULT));
         set(device, GIBBS_CORE_REG_MAILBOX, 1);
     }
-    /* Only now, since a CONFIGURE may have been waiting. */
-    read_scratch(device);
     device->is_open = 1;
+    /* Only now, since a CONFIGURE may have been waiting. */
+    if (SIGNAL) {
+        set(device, GIBBS_CORE_REG_SCRATCH, 0);
+        return ask_progress(device);
+    }
+    read_scratch(device);
     return still_usable(device);
 }
 
@@ -351,8 +383,8 @@ static int complete_settings(gibbs_core_settings_t *usable, const gibbs_core_set
         usable->planes = 1;
         usable->perceptrons = times(given->filters, times(given->grid, given->grid));
     }
-    return within_capacity(usable) && given->balanced <= 1u && given->rule <= GIBBS_CORE_MARGIN_RULE &&
-           given->margin <= MAX_MARGIN;
+    return complete_window(usable) && within_capacity(usable) && given->balanced <= 1u &&
+           given->rule <= GIBBS_CORE_MARGIN_RULE && given->margin <= MAX_MARGIN;
 }
 
 void gibbs_core_default_settings(const gibbs_core_device_t *device, uint32_t rule, gibbs_core_settings_t *settings)
@@ -360,7 +392,12 @@ void gibbs_core_default_settings(const gibbs_core_device_t *device, uint32_t rul
     copy_settings(settings, &device->settings);
     settings->rule = rule;
     settings->beta = rule == GIBBS_CORE_RULE_MARGIN ? @margin_beta@u : @gibbs_beta@u;
-    settings->margin = @margin@u;
+    settings->margin = GIBBS_CORE_USUAL_MARGIN;
+#if SIGNAL
+    /* Windows that do not overlap stay so, whatever length the caller gives them. */
+    if (settings->hop == settings->length)
+        settings->hop = 0;
+#endif
 }
 
 gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibbs_core_settings_t *settings)
@@ -379,7 +416,7 @@ gibbs_core_status_t gibbs_core_configure(gibbs_core_device_t *device, const gibb
     copy_settings(&device->settings, &usable);
     device->was_set_up = 1;
     device->ranges_digest = device->bisections_left = 0;
-    return end_idle(device);
+    return SIGNAL ? end_surveying(device) : end_idle(device);
 }
 
 gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t beta, uint32_t balanced)
@@ -392,84 +429,10 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
     return end(device);
 }
 
-/* ---- Ranges */
-
-/* A xorshift: far quicker than the CRC, and any change of a single number changes it. */
-static uint32_t digest_with(uint32_t digest, int32_t number)
-{
-    digest += (uint32_t)number;
-    digest ^= digest << 13;
-    digest ^= digest >> 17;
-    return digest ^ digest << 5;
-}
-
-/* Checks the ranges, and holds the program to them from now on. They are in its memory, where it could change them. */
-static gibbs_core_status_t fix_ranges(gibbs_core_device_t *device)
-{
-    uint32_t digest = 1, any_wide = 0;
-    if (device->range_capacity < device->settings.features)
-        return GIBBS_CORE_BAD_RANGES;
-    for (uint32_t feature = 0; feature < device->settings.features; feature++) {
-        const int32_t low = device->low[feature], high = device->high[feature];
-        if (low > high)
-            return GIBBS_CORE_BAD_RANGES;
-        any_wide |= low < high;
-        digest = digest_with(digest_with(digest, low), high);
-    }
-    /* With no wide range, the arrays were never filled. */
-    if (!any_wide)
-        return GIBBS_CORE_BAD_RANGES;
-    /* 0 stands for a model with no ranges. */
-    digest = (digest > BISECTIONS_MASK ? digest : UINT32_MAX) & ~BISECTIONS_MASK;
-    if (device->ranges_digest)
-        return digest == device->ranges_digest ? GIBBS_CORE_OK : GIBBS_CORE_BAD_RANGES;
-    device->ranges_digest = digest;
-    write_scratch(device);
-    return still_usable(device);
-}
-
-gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity)
-{
-    TRY(still_usable(device));
-    if (!low || !high || low == high || !capacity)
-        return GIBBS_CORE_BAD_ARGUMENT;
-    device->low = low;
-    device->high = high;
-    device->range_capacity = capacity;
-    return GIBBS_CORE_OK;
-}
-
-gibbs_core_status_t gibbs_core_quantise(gibbs_core_device_t *device, const int32_t *readings, uint8_t *codes)
-{
-    TRY(still_usable(device));
-    TRY(fix_ranges(device));
-    for (uint32_t feature = 0; feature < device->settings.features; feature++) {
-        int32_t from = device->low[feature], to = device->high[feature];
-        uint32_t code = 0;
-        /* Halving the range for each bit needs no division, and cannot overflow. */
-        for (uint32_t plane = 0; plane < device->settings.planes; plane++) {
-            const int32_t middle = from < to ? from + (int32_t)(((uint32_t)to - (uint32_t)from) >> 1) : from;
-            const int above = readings[feature] > middle;
-            code = code << 1 | (uint32_t)above;
-            if (above)
-                from = middle < to ? middle + 1 : middle;
-            else
-                to = middle;
-        }
-        codes[feature] = (uint8_t)code;
-    }
-    return GIBBS_CORE_OK;
-}
-
+@ranges@
 /* ---- Samples */
 
-static gibbs_core_status_t send_beat(gibbs_core_device_t *device, uint32_t beat, int last)
-{
-    TRY(await(device, GIBBS_CORE_STATUS_SENDING, 0));
-    set(device, last ? GIBBS_CORE_REG_SEND_LAST : GIBBS_CORE_REG_SEND, beat);
-    return GIBBS_CORE_OK;
-}
-
+#if !SIGNAL
 /* One bit of each of `count` codes. */
 static gibbs_core_status_t send_bits(gibbs_core_device_t *device, const uint8_t *codes, uint32_t count, uint32_t plane,
                                      int ends_frame)
@@ -485,31 +448,18 @@ static gibbs_core_status_t send_bits(gibbs_core_device_t *device, const uint8_t 
     return GIBBS_CORE_OK;
 }
 
-static void set_bisections_left(gibbs_core_device_t *device, uint32_t left)
+static int are_codes(const gibbs_core_settings_t *settings, const uint8_t *codes)
 {
-    device->bisections_left = left;
-    write_scratch(device);
-}
-
-static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opcode, const uint8_t *codes,
-                                       uint32_t label)
-{
-    const gibbs_core_settings_t *settings = &device->settings;
-    TRY(begin(device));
-    /* A survey counts in the tallies, and the next bisection clears them. */
-    if (!device->uses_mailbox || (device->bisections_left && opcode != GIBBS_CORE_OPCODE_SURVEY))
-        return GIBBS_CORE_UNSUITED;
-    if (label >= settings->classes)
-        return GIBBS_CORE_BAD_ARGUMENT;
     for (uint32_t feature = 0; feature < settings->features; feature++)
         if (codes[feature] >> settings->planes)
-            return GIBBS_CORE_BAD_ARGUMENT;
-    /* Both before the frame: if the call is cut short, the core may still have taken it. */
-    if (opcode != GIBBS_CORE_OPCODE_PREDICT && device->range_capacity && !device->ranges_digest)
-        TRY(fix_ranges(device));
-    if (opcode == GIBBS_CORE_OPCODE_SURVEY && !device->bisections_left)
-        set_bisections_left(device, GIBBS_CORE_BISECTIONS);
-    TRY(send_beat(device, label << LABEL_SHIFT | opcode, 0));
+            return 0;
+    return 1;
+}
+
+static gibbs_core_status_t send_frame(gibbs_core_device_t *device, uint32_t header, const uint8_t *codes)
+{
+    const gibbs_core_settings_t *settings = &device->settings;
+    TRY(send_beat(device, header, 0));
     if (CONVOLUTIONAL)
         for (uint32_t line = 0; line < settings->height; line++, codes += settings->width)
             TRY(send_bits(device, codes, settings->width, 0, line + 1u == settings->height));
@@ -518,8 +468,34 @@ static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opc
             TRY(send_bits(device, codes, settings->features, plane, plane + 1u == settings->planes));
     return GIBBS_CORE_OK;
 }
+#endif
 
-static gibbs_core_status_t teach(gibbs_core_device_t *device, uint32_t opcode, const uint8_t *codes, uint32_t label)
+static void set_bisections_left(gibbs_core_device_t *device, uint32_t left)
+{
+    device->bisections_left = left;
+    write_scratch(device);
+}
+
+static gibbs_core_status_t send_sample(gibbs_core_device_t *device, uint32_t opcode, const gibbs_core_code_t *codes,
+                                       uint32_t label)
+{
+    /* Votes mean nothing until the thresholds are found, and a bisection would clear what was learned. */
+    const int is_surveying = device->bisections_left || device->survey_left;
+    TRY(begin(device));
+    if (!device->uses_mailbox || (is_surveying && opcode != GIBBS_CORE_OPCODE_SURVEY))
+        return GIBBS_CORE_UNSUITED;
+    if (label >= device->settings.classes || !are_codes(&device->settings, codes))
+        return GIBBS_CORE_BAD_ARGUMENT;
+    /* Both before the frame: if the call is cut short, the core may still have taken it. */
+    if (opcode != GIBBS_CORE_OPCODE_PREDICT && device->range_capacity && !device->ranges_digest)
+        TRY(fix_ranges(device));
+    if (CONVOLUTIONAL && opcode == GIBBS_CORE_OPCODE_SURVEY && !device->bisections_left)
+        set_bisections_left(device, GIBBS_CORE_BISECTIONS);
+    return send_frame(device, label << LABEL_SHIFT | opcode, codes);
+}
+
+static gibbs_core_status_t teach(gibbs_core_device_t *device, uint32_t opcode, const gibbs_core_code_t *codes,
+                                 uint32_t label)
 {
     TRY(send_sample(device, opcode, codes, label));
     return end_idle(device);
@@ -527,12 +503,12 @@ static gibbs_core_status_t teach(gibbs_core_device_t *device, uint32_t opcode, c
 
 /* ---- Learning */
 
-gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label)
+gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t label)
 {
     return teach(device, GIBBS_CORE_OPCODE_LEARN, codes, label);
 }
 
-gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label)
+gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t label)
 {
     return device->settings.rule ? teach(device, GIBBS_CORE_OPCODE_RELEARN, codes, label) : GIBBS_CORE_UNSUITED;
 }
@@ -580,12 +556,14 @@ static gibbs_core_status_t end_calibration(gibbs_core_device_t *device)
     return status;
 }
 
-gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes)
+gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const gibbs_core_code_t *codes)
 {
-    if (!CONVOLUTIONAL)
+    if (SIGNAL)
+        TRY(still_usable(device));
+    if (!CONVOLUTIONAL && !device->survey_left)
         return GIBBS_CORE_UNSUITED;
     TRY(send_sample(device, GIBBS_CORE_OPCODE_SURVEY, codes, 0));
-    return end_calibration(device);
+    return SIGNAL ? end_surveying(device) : end_calibration(device);
 }
 
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
@@ -603,7 +581,7 @@ gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device)
 
 /* ---- Predicting */
 
-gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes)
+gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const gibbs_core_code_t *codes)
 {
     TRY(still_usable(device));
     /* One more would hold up everything behind it, until a result is taken. */
@@ -645,7 +623,7 @@ gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, ui
     return GIBBS_CORE_OK;
 }
 
-gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
+gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t *label,
                                        int32_t *scores)
 {
     TRY(still_usable(device));
@@ -655,235 +633,4 @@ gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_
     return gibbs_core_finish_prediction(device, label, scores);
 }
 
-/* ---- Saving and restoring
- *
- * A blob's numbers have their lowest byte first:
- *   4 bytes       IDENTITY
- *   2 bytes each  BLOB_FORMAT, and whether it has ranges
- *   4 bytes each  the encoder's tag, and the settings
- *   1 byte        the snapshots
- *   1 byte each   the filters' thresholds
- *   3 bytes each  for each class, its count and then its tallies
- *   4 bytes each  if it has ranges, each feature's low and high
- *   4 bytes       the CRC-32 of all before, as zlib has it */
-
-#define BLOB_FORMAT 2u
-/* Format 1 has no ranges, and a tag that covers less of the encoder. */
-#define FORMAT_1_TAG @format_1_tag@u
-#define HALF_WORD_BYTES 2u
-#define WORD_BYTES 4u
-#define TALLY_BYTES @tally_bytes@u
-#define LEAST_BLOB_SIZE GIBBS_CORE_BLOB_BYTES(0u, 0u, 0u)
-#define MAX_THRESHOLD ((1u << GIBBS_CORE_BISECTIONS) - 1u)
-#define CRC_START 0xffffffffu
-#define CRC_POLYNOMIAL 0xedb88320u
-
-typedef struct {
-    void (*put)(void *sink, uint8_t byte);
-    void *sink;
-    uint32_t crc;
-} blob_writer;
-
-static uint32_t crc_with(uint32_t crc, uint8_t byte)
-{
-    crc ^= byte;
-    for (int bit = 0; bit < 8; bit++)
-        crc = crc >> 1 ^ (crc & 1u ? CRC_POLYNOMIAL : 0);
-    return crc;
-}
-
-static void put_number(blob_writer *writer, uint32_t number, uint32_t bytes)
-{
-    for (; bytes; bytes--, number >>= 8) {
-        writer->put(writer->sink, (uint8_t)number);
-        writer->crc = crc_with(writer->crc, (uint8_t)number);
-    }
-}
-
-static uint32_t take_number(const uint8_t **next, uint32_t bytes)
-{
-    uint32_t number = 0;
-    for (uint32_t byte = 0; byte < bytes; byte++)
-        number |= (uint32_t)(*next)[byte] << 8u * byte;
-    *next += bytes;
-    return number;
-}
-
-static uint32_t blob_bytes(const gibbs_core_settings_t *settings, uint32_t has_ranges)
-{
-    const uint32_t tallies = times(settings->classes, settings->perceptrons + 1u);
-    const uint32_t ranges = has_ranges ? GIBBS_CORE_RANGE_BYTES(settings->features) : 0;
-    return LEAST_BLOB_SIZE + settings->filters + times(tallies, TALLY_BYTES) + ranges;
-}
-
-uint32_t gibbs_core_blob_bytes(const gibbs_core_device_t *device)
-{
-    return blob_bytes(&device->settings, device->range_capacity != 0);
-}
-
-static int is_empty(const gibbs_core_device_t *device)
-{
-    for (uint32_t label = 0; label < device->settings.classes; label++) {
-        point_at(device, label);
-        if (get(device, GIBBS_CORE_REG_COUNT))
-            return 0;
-    }
-    return 1;
-}
-
-/* It moves with every sample that changes the model. */
-static uint32_t samples_taken(const gibbs_core_device_t *device)
-{
-    const uint32_t corrected = GIBBS_CORE_MARGIN_RULE ? get(device, GIBBS_CORE_REG_CORRECTED) : 0;
-    return get(device, GIBBS_CORE_REG_LEARNED) + corrected;
-}
-
-/* A sample from the stream can slip between two accesses, with no error. The copy would then mix two models. */
-static gibbs_core_status_t end_copy(gibbs_core_device_t *device, uint32_t samples_before)
-{
-    const uint32_t samples = samples_taken(device);
-    TRY(end(device));
-    return samples == samples_before ? GIBBS_CORE_OK : give_up(device, GIBBS_CORE_FAULT);
-}
-
-gibbs_core_status_t gibbs_core_save_to(gibbs_core_device_t *device, void (*put)(void *sink, uint8_t byte), void *sink)
-{
-    const gibbs_core_settings_t *settings = &device->settings;
-    const uint32_t has_ranges = device->range_capacity != 0;
-    blob_writer writer = {put, sink, CRC_START};
-    TRY(begin_idle(device));
-    if (device->bisections_left)
-        return GIBBS_CORE_UNSUITED;
-    /* A program that opens again after a reset, and tries once more, must not put an empty model over a good one. */
-    if (!device->was_set_up && is_empty(device)) {
-        TRY(end(device));
-        return GIBBS_CORE_EMPTY;
-    }
-    if (has_ranges || device->ranges_digest)
-        TRY(fix_ranges(device));
-    const uint32_t samples = samples_taken(device);
-    put_number(&writer, IDENTITY, WORD_BYTES);
-    put_number(&writer, BLOB_FORMAT, HALF_WORD_BYTES);
-    put_number(&writer, has_ranges, HALF_WORD_BYTES);
-    put_number(&writer, GIBBS_CORE_ENCODER_TAG, WORD_BYTES);
-#define PUT(field, offset, present) put_number(&writer, settings->field, WORD_BYTES);
-    EACH_SETTING(PUT)
-    point_at(device, 0);
-    put_number(&writer, settings->rule ? get(device, GIBBS_CORE_REG_SNAPSHOTS) : 0, 1);
-    for (uint32_t filter = 0; filter < settings->filters; filter++)
-        put_number(&writer, get(device, GIBBS_CORE_REG_THRESHOLD), 1);
-    for (uint32_t label = 0; label < settings->classes; label++) {
-        point_at(device, label);
-        put_number(&writer, get(device, GIBBS_CORE_REG_COUNT), TALLY_BYTES);
-        for (uint32_t perceptron = 0; perceptron < settings->perceptrons; perceptron++)
-            put_number(&writer, get(device, GIBBS_CORE_REG_TALLY), TALLY_BYTES);
-    }
-    for (uint32_t feature = 0; has_ranges && feature < settings->features; feature++) {
-        put_number(&writer, (uint32_t)device->low[feature], WORD_BYTES);
-        put_number(&writer, (uint32_t)device->high[feature], WORD_BYTES);
-    }
-    /* Only a model that was read without a fault gets its CRC. */
-    TRY(end_copy(device, samples));
-    put_number(&writer, ~writer.crc, WORD_BYTES);
-    return GIBBS_CORE_OK;
-}
-
-static void put_in_memory(void *next, uint8_t byte)
-{
-    *(*(uint8_t **)next)++ = byte;
-}
-
-gibbs_core_status_t gibbs_core_save(gibbs_core_device_t *device, void *blob, size_t capacity)
-{
-    uint8_t *next = (uint8_t *)blob;
-    if (capacity < gibbs_core_blob_bytes(device))
-        return GIBBS_CORE_BAD_ARGUMENT;
-    return gibbs_core_save_to(device, put_in_memory, &next);
-}
-
-static int crc_holds(const uint8_t *next, uint32_t bytes)
-{
-    uint32_t crc = CRC_START;
-    for (; bytes > WORD_BYTES; bytes--)
-        crc = crc_with(crc, *next++);
-    return take_number(&next, WORD_BYTES) == ~crc;
-}
-
-/* Under the margin rule, a tally is a signed byte, the counter, below the signed sum of its snapshots. */
-static int is_counter(uint32_t tally, uint32_t snapshots)
-{
-    const uint32_t sum = tally >> 8, magnitude = sum <= INT16_MAX ? sum : UINT16_MAX - sum + 1u;
-    return (uint8_t)tally != INT8_MAX + 1u && magnitude <= times(INT8_MAX, snapshots);
-}
-
-/* Whether learning could have left these snapshots, thresholds, tallies and ranges. A right CRC does not show that. */
-static int could_be_learned(const uint8_t *next, const gibbs_core_settings_t *settings, uint32_t has_ranges)
-{
-    const uint32_t snapshots = take_number(&next, 1);
-    if (snapshots && !settings->rule)
-        return 0;
-    for (uint32_t filter = 0; filter < settings->filters; filter++)
-        if (take_number(&next, 1) > MAX_THRESHOLD)
-            return 0;
-    for (uint32_t label = 0; label < settings->classes; label++) {
-        const uint32_t count = take_number(&next, TALLY_BYTES);
-        for (uint32_t perceptron = 0; perceptron < settings->perceptrons; perceptron++) {
-            const uint32_t tally = take_number(&next, TALLY_BYTES);
-            if (settings->rule ? !is_counter(tally, snapshots) : tally > count)
-                return 0;
-        }
-    }
-    uint32_t any_wide = 0;
-    for (uint32_t feature = 0; has_ranges && feature < settings->features; feature++) {
-        const int32_t low = as_signed(take_number(&next, WORD_BYTES)), high = as_signed(take_number(&next, WORD_BYTES));
-        if (low > high)
-            return 0;
-        any_wide |= low < high;
-    }
-    return any_wide || !has_ranges;
-}
-
-gibbs_core_status_t gibbs_core_restore(gibbs_core_device_t *device, const void *blob, size_t size)
-{
-    const uint8_t *next = (const uint8_t *)blob;
-    gibbs_core_settings_t saved, settings;
-    if (size < LEAST_BLOB_SIZE || take_number(&next, WORD_BYTES) != IDENTITY)
-        return GIBBS_CORE_BAD_BLOB;
-    const uint32_t format = take_number(&next, HALF_WORD_BYTES), has_ranges = take_number(&next, HALF_WORD_BYTES);
-    const uint32_t tag = take_number(&next, WORD_BYTES);
-    if (!(format == BLOB_FORMAT && tag == GIBBS_CORE_ENCODER_TAG && has_ranges <= 1u) &&
-        !(format == 1u && tag == FORMAT_1_TAG && !has_ranges))
-        return GIBBS_CORE_BAD_BLOB;
-#define TAKE(field, offset, present) saved.field = take_number(&next, WORD_BYTES);
-    EACH_SETTING(TAKE)
-    if (!complete_settings(&settings, &saved) || settings.filters != saved.filters)
-        return GIBBS_CORE_BAD_BLOB;
-    const uint32_t bytes = blob_bytes(&settings, has_ranges);
-    if (size < bytes || !crc_holds((const uint8_t *)blob, bytes) || !could_be_learned(next, &settings, has_ranges))
-        return GIBBS_CORE_BAD_BLOB;
-    if (has_ranges ? device->range_capacity < settings.features : format != 1u && device->range_capacity)
-        return GIBBS_CORE_BAD_RANGES;
-
-    TRY(gibbs_core_configure(device, &settings));
-    const uint32_t samples = samples_taken(device);
-    point_at(device, 0);
-    const uint32_t snapshots = take_number(&next, 1);
-    if (settings.rule)
-        set(device, GIBBS_CORE_REG_SNAPSHOTS, snapshots);
-    for (uint32_t filter = 0; filter < settings.filters; filter++)
-        set(device, GIBBS_CORE_REG_THRESHOLD, take_number(&next, 1));
-    for (uint32_t label = 0; label < settings.classes; label++) {
-        point_at(device, label);
-        set(device, GIBBS_CORE_REG_COUNT, take_number(&next, TALLY_BYTES));
-        for (uint32_t perceptron = 0; perceptron < settings.perceptrons; perceptron++)
-            set(device, GIBBS_CORE_REG_TALLY, take_number(&next, TALLY_BYTES));
-    }
-    for (uint32_t feature = 0; has_ranges && feature < settings.features; feature++) {
-        device->low[feature] = as_signed(take_number(&next, WORD_BYTES));
-        device->high[feature] = as_signed(take_number(&next, WORD_BYTES));
-    }
-    if (has_ranges)
-        TRY(fix_ranges(device));
-    return end_copy(device, samples);
-}
-@model@
+@blobs@@model@

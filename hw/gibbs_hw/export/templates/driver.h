@@ -5,7 +5,9 @@
  * and does not rely on seeing SLVERR. Every wait is bounded. Calls on one device must not interrupt one another,
  * except for gibbs_core_set_interrupts and gibbs_core_result_ready.
  *
- * A sample is an array of codes, one byte for each feature in use, each below 2^planes. An image goes line by line. */
+ * A sample is an array of codes, one byte for each feature in use, each below 2^planes. An image goes line by line.
+ * A signal core's sample is a window of int16_t readings: moment by moment from the earliest, with each channel in
+ * turn. */
 
 /* The include guard is a digest of this file, so that the header of another export is never skipped in its place. */
 #ifdef GIBBS_CORE_EXPORT_ID
@@ -41,6 +43,7 @@ extern "C" {
 #define GIBBS_CORE_RULE_MARGIN 1u
 #define GIBBS_CORE_BETA_ONE @beta_one@u
 #define GIBBS_CORE_MARGIN_ONE @margin_one@u
+#define GIBBS_CORE_USUAL_MARGIN @margin@u
 /* The score of a class with no samples. */
 #define GIBBS_CORE_UNSEEN INT32_MIN
 
@@ -58,6 +61,12 @@ typedef enum {
     GIBBS_CORE_BAD_RANGES    /* The ranges are missing, too few, unusable or not the model's. Nothing was done. */
 } gibbs_core_status_t;
 
+#if GIBBS_CORE_MAX_WINDOW
+typedef int16_t gibbs_core_code_t;
+#else
+typedef uint8_t gibbs_core_code_t;
+#endif
+
 typedef struct {
     uint32_t seed;
     uint32_t features, planes, perceptrons; /* In a convolutional core these follow from the last five. */
@@ -67,6 +76,12 @@ typedef struct {
     uint32_t rule;
     uint32_t margin; /* For the margin rule: its margin / perceptrons, in units of 1 / GIBBS_CORE_MARGIN_ONE. */
     uint32_t height, width, patch, grid, filters; /* Only for a convolutional core. */
+#if GIBBS_CORE_MAX_WINDOW
+    /* Features and planes follow from these. The perceptrons are a multiple of GIBBS_CORE_PERCEPTRON_STEP. */
+    uint32_t channels, length; /* Their product is at most GIBBS_CORE_MAX_READINGS. */
+    uint32_t hop;              /* The moments between the windows that the core cuts from a stream. 0 means `length`. */
+    uint32_t survey;           /* The windows of each of the survey's GIBBS_CORE_SURVEY_STAGES. */
+#endif
 } gibbs_core_settings_t;
 
 /* One 32-bit access at a byte offset from the core's base. Accesses must reach the core in the order of the calls. */
@@ -82,20 +97,24 @@ typedef struct {
     void *context;
     int32_t *low, *high;
     uint32_t range_capacity, ranges_digest;
-    uint32_t is_open, uses_mailbox, results_under_way, errors, was_set_up, bisections_left;
+    uint32_t is_open, uses_mailbox, results_under_way, errors, was_set_up, bisections_left, survey_left;
 } gibbs_core_device_t;
 
 /* ---- Opening, at the start and after each reset of the core
  *
  * It keeps the core's settings and all that it has learned. It drops any frame or result that an earlier run of the
  * program left in the mailbox. After a reset, in every mode, calls give GIBBS_CORE_NOT_OPEN until the next opening.
- * What must outlast the program is in the core's SCRATCH register, so do not write to that. */
+ * What must outlast the program is in the core's SCRATCH register, so do not write to that.
+ *
+ * A signal core cannot drop a stream. If other code left a frame unfinished in its mailbox, opening ends that with one
+ * reading of 0. This completes a window only if it was the one reading missing. */
 
 gibbs_core_status_t gibbs_core_open_at(gibbs_core_device_t *device, uintptr_t base);
 gibbs_core_status_t gibbs_core_open(gibbs_core_device_t *device, gibbs_core_read_t read, gibbs_core_write_t write,
                                     void *context);
 /* Hand the frames back to the stream ports, until the next opening. Calls that send no sample still work, but pause
- * the samples first: one that arrives during a call can cause SLVERR, and the call then gives GIBBS_CORE_FAULT. */
+ * the samples first: one that arrives during a call can cause SLVERR, and the call then gives GIBBS_CORE_FAULT.
+ * To pause a stream of readings, end its frame: calls and opening wait for that. */
 gibbs_core_status_t gibbs_core_use_streams(gibbs_core_device_t *device);
 
 /* ---- Settings */
@@ -114,7 +133,9 @@ gibbs_core_status_t gibbs_core_set_beta(gibbs_core_device_t *device, uint32_t be
  *
  * The ranges belong to the model. Saving stores them, and restoring writes them back into your arrays. Once they have
  * been used, saved or restored, changing them gives GIBBS_CORE_BAD_RANGES, until the next configuring. Opening
- * again does not end that: lend the same ranges, or restore a blob. */
+ * again does not end that: lend the same ranges, or restore a blob.
+ *
+ * A signal core scales its readings by itself, and finds these calls unsuited. */
 
 /* Lend the driver two arrays of `capacity` numbers, after each opening. They must last while the device is used. */
 gibbs_core_status_t gibbs_core_use_ranges(gibbs_core_device_t *device, int32_t *low, int32_t *high, uint32_t capacity);
@@ -125,31 +146,37 @@ gibbs_core_status_t gibbs_core_quantise(gibbs_core_device_t *device, const int32
  *
  * The gibbs rule takes samples once, in any order. The margin rule needs them shuffled, and several passes. */
 
-gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label);
+gibbs_core_status_t gibbs_core_learn(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t label);
 /* The samples learned of one class. */
 gibbs_core_status_t gibbs_core_count(gibbs_core_device_t *device, uint32_t label, uint32_t *samples);
-/* Forget everything learned, but for a convolutional core's thresholds. */
+/* Forget everything learned, but for what a survey has found. */
 gibbs_core_status_t gibbs_core_clear(gibbs_core_device_t *device);
 /* Gibbs rule: halve all tallies, so that older samples count for less. */
 gibbs_core_status_t gibbs_core_halve(gibbs_core_device_t *device);
 /* Margin rule: learn a sample of an earlier pass. Take up to 255 snapshots in the later passes, and then average. */
-gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const uint8_t *codes, uint32_t label);
+gibbs_core_status_t gibbs_core_relearn(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t label);
 gibbs_core_status_t gibbs_core_snapshot(gibbs_core_device_t *device);
 gibbs_core_status_t gibbs_core_average(gibbs_core_device_t *device);
 /* A convolutional core finds its thresholds between configuring and learning. GIBBS_CORE_BISECTIONS times over,
  * survey the same unlabelled images and then bisect. Part way through, it does not learn, predict or save,
- * even if it is opened again. */
-gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const uint8_t *codes);
+ * even if it is opened again.
+ *
+ * A signal core surveys GIBBS_CORE_SURVEY_STAGES * settings.survey unlabelled windows, and needs no bisecting. Each
+ * stage may have the same windows or fresh ones, and should see every state of the machine. From configuring, or waking
+ * up with no model, until the last of them, it does not learn, predict or save, even if it is opened again. */
+gibbs_core_status_t gibbs_core_survey(gibbs_core_device_t *device, const gibbs_core_code_t *codes);
 gibbs_core_status_t gibbs_core_bisect(gibbs_core_device_t *device);
+/* The windows that a signal core's survey still takes. */
+gibbs_core_status_t gibbs_core_survey_left(gibbs_core_device_t *device, uint32_t *windows);
 
 /* ---- Predicting
  *
  * `scores` takes one for each class in use, or is NULL. Before anything is learned, the status is GIBBS_CORE_EMPTY. */
 
-gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const uint8_t *codes, uint32_t *label,
+gibbs_core_status_t gibbs_core_predict(gibbs_core_device_t *device, const gibbs_core_code_t *codes, uint32_t *label,
                                        int32_t *scores);
 /* The same in two halves, for use with irq. Up to GIBBS_CORE_MAX_RESULTS may be under way; they finish in order. */
-gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const uint8_t *codes);
+gibbs_core_status_t gibbs_core_start_prediction(gibbs_core_device_t *device, const gibbs_core_code_t *codes);
 /* Whether finishing has no result to wait for: one is there, or the core has been reset. */
 int gibbs_core_result_ready(const gibbs_core_device_t *device);
 gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, uint32_t *label, int32_t *scores);
@@ -161,8 +188,13 @@ gibbs_core_status_t gibbs_core_finish_prediction(gibbs_core_device_t *device, ui
 
 /* Stands for the built-in model's encoder, columns and labels. 0 if there is none. */
 #define GIBBS_CORE_ENCODER_TAG @tag@u
+#if GIBBS_CORE_MAX_WINDOW
+#define GIBBS_CORE_BLOB_BYTES(classes, perceptrons, channels)                                                          \
+    (89u + 3u * (classes) * ((perceptrons) + 1u) + 3u * (channels) + 2u * ((perceptrons) / @filter_votes@u + (perceptrons)))
+#else
 /* `filters` is 0 in a dense core. */
 #define GIBBS_CORE_BLOB_BYTES(classes, perceptrons, filters) (73u + 3u * (classes) * ((perceptrons) + 1u) + (filters))
+#endif
 /* Add this for a model with ranges. */
 #define GIBBS_CORE_RANGE_BYTES(features) (8u * (features))
 

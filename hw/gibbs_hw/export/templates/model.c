@@ -1,8 +1,6 @@
 
 /* ---- The built-in model */
 
-#define LEVELS @levels@u
-
 const gibbs_core_settings_t gibbs_core_model_settings = {
 @settings@
 };
@@ -15,22 +13,12 @@ const char *const gibbs_core_positive_labels[] = {
 @positive_labels@
 };
 
-const char *const gibbs_core_columns[GIBBS_CORE_MODEL_READINGS] = {
+const char *const gibbs_core_columns[@named@] = {
 @columns@
 };
 
-const char *const gibbs_core_categories[GIBBS_CORE_MODEL_READINGS] = {
+const char *const gibbs_core_categories[@named@] = {
 @categories@
-};
-
-/* The reading of each feature. */
-static const uint32_t sources[GIBBS_CORE_MODEL_FEATURES] = {
-@sources@
-};
-
-/* For each feature, the ranks of the floats above which its code rises by one. */
-static const int32_t ranks[GIBBS_CORE_MODEL_FEATURES * LEVELS] = {
-@float_cuts@
 };
 
 #define INFINITE_RANK 0x7f800000
@@ -54,22 +42,14 @@ static int32_t rank_of(const float *reading)
     return copy.bits >> 31 ? -magnitude : magnitude;
 }
 
-gibbs_core_status_t gibbs_core_encode_float(const float readings[GIBBS_CORE_MODEL_READINGS],
-                                            uint8_t codes[GIBBS_CORE_MODEL_FEATURES])
+static int are_finite(const float *readings, uint32_t count)
 {
-    const int32_t *cut = ranks;
-    for (uint32_t reading = 0; reading < GIBBS_CORE_MODEL_READINGS; reading++) {
-        const int32_t rank = rank_of(&readings[reading]);
+    for (; count; count--) {
+        const int32_t rank = rank_of(readings++);
         if (rank <= -INFINITE_RANK || rank >= INFINITE_RANK)
-            return GIBBS_CORE_BAD_ARGUMENT;
+            return 0;
     }
-    for (uint32_t feature = 0; feature < GIBBS_CORE_MODEL_FEATURES; feature++) {
-        const int32_t rank = rank_of(&readings[sources[feature]]);
-        uint32_t code = 0;
-        for (uint32_t level = 0; level < LEVELS; level++)
-            code += rank > *cut++;
-        codes[feature] = (uint8_t)code;
-    }
-    return GIBBS_CORE_OK;
+    return 1;
 }
-@integer_encoder@
+
+@encoder@

@@ -8,11 +8,11 @@ import numpy as np
 from amaranth import Module, Value
 from numpy.typing import NDArray
 
-from gibbs_hw.beats import Beats, Opcode
+from gibbs_hw.beats import STREAM, Beats, Opcode
 from gibbs_hw.gateware.lib.pipeline import registered
 from gibbs_hw.parts import Footprint, FrontEndPart, Guards, Pace, Sizes, SurveyStep
 from gibbs_hw.registers import OnlyWith, Register
-from gibbs_hw.script import OVERHANG
+from gibbs_hw.script import OVERHANG, Script
 from gibbs_hw.sizes import MAX_VOTES_PER_CYCLE, CoreSizes
 from gibbs_ref import InputError, Model, Settings, Window, spec
 from gibbs_ref.errors import check_range
@@ -45,7 +45,9 @@ class SignalPart(FrontEndPart):
     frame_text = (
         "Then come LENGTH moments from the earliest, each with a beat for each of the CHANNELS. "
         "A reading is bits 15:0 of its beat, signed. With bit 8 of the first beat set, the frame is a stream of any "
-        "length, which the core cuts into a window every HOP moments."
+        "length, which the core cuts into a window every HOP moments. A stream that ends on a reading which "
+        "completes no window sets SHORT_FRAME, but its earlier windows stand. Before it learns, a core that was "
+        "configured or woke up empty needs 3 × `SURVEY` windows with the opcode SURVEY. `SURVEY_LEFT` counts them."
     )
     only_with = OnlyWith.SIGNAL
     opcodes = (Opcode.SURVEY,)
@@ -107,7 +109,8 @@ class SignalPart(FrontEndPart):
     def short_settings(self) -> dict[str, Any]:
         core = self.core
         length = min(core.max_window, core.max_readings, 2 * formats.TAPS + OVERHANG)
-        window = Window(channels=min(core.max_channels, core.max_readings // length, 2), length=length, survey=2)
+        channels = min(core.max_channels, core.max_readings // length, 2)
+        window = Window(channels=channels, length=length, hop=OVERHANG, survey=2)
         return _settings_of(window, min(core.max_perceptrons, 2 * formats.VIEW_VOTES))
 
     @classmethod
@@ -149,6 +152,13 @@ class SignalPart(FrontEndPart):
         window = window_of(settings)
         by_moment = codes.reshape(len(codes), window.channels, window.length).transpose(0, 2, 1)
         return by_moment.reshape(len(codes), window.readings).astype(np.int32).view(np.uint32)
+
+    def exercise(self, script: Script) -> None:
+        script.section("A stream, which the core cuts into two windows that overlap.")
+        window = window_of(script.reference.settings)
+        readings = np.hstack([*script.samples(2).reshape(2, window.channels, -1)])[:, : window.length + window.hop]
+        script.send_beats([Opcode.VOTES | STREAM, *readings.T.ravel()])
+        script.expect_votes(np.stack([readings[:, : window.length].ravel(), readings[:, window.hop :].ravel()]))
 
     def in_use_fields(self) -> dict[str, Any]:
         return {"window": window_sizes(self.core)}
