@@ -362,6 +362,7 @@ def test_a_convolutional_core_finds_its_thresholds_and_learns(camera_firmware):
             assert firmware.call(*call) == "UNSUITED"
         firmware.do("bisect")
     assert firmware.call("survey", IMAGES[0]) == firmware.call("bisect") == "UNSUITED"
+    assert firmware.call("survey_left", None) == "UNSUITED", "only a signal core counts its survey"
     assert firmware.restore(firmware.save()) == "OK"
     firmware.learn(IMAGES, np.arange(6) % 2)
     reference.calibrate(IMAGES)

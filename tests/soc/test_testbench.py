@@ -11,6 +11,7 @@ from gibbs_hw import PRESETS
 from gibbs_hw.export import export_core
 from gibbs_hw.export.testbench import testbench as make_testbench
 from gibbs_hw.flow.devices import ICE40_ULTRA
+from gibbs_hw.registers import Command
 from small_cores import CORES
 from soc.models import SENSOR, VIBRATION, sensor_model
 from soc.tools import icarus, need_modules, need_programs, python, yosys
@@ -33,7 +34,7 @@ def test_it_passes(name, tmp_path):
 
 
 def test_it_passes_on_a_convolutional_core_with_every_command(camera_folder):
-    assert "The filters' thresholds, by bisection" in (camera_folder / "gibbs_core_tb.v").read_text()
+    assert f"write(COMMAND, 32'h{Command.BISECT:08x});" in (camera_folder / "gibbs_core_tb.v").read_text()
     assert verdict(camera_folder).startswith("PASS")
 
 
