@@ -2,9 +2,12 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from gibbs_hw.blob import Blob, is_blob, read_blob
-from gibbs_ref import InputError, Model, Samples, load_model
+from gibbs_ref import InputError, Model, load_model
 from gibbs_ref.front_ends.registry import front_end_of
 from gibbs_ref.model.file import is_model_file
 from gibbs_ref.model.outline import are_whole
@@ -35,9 +38,9 @@ def blob_model(options: Namespace, blob: Blob) -> Model:
     return blob.model(options.like and load_model(options.like))
 
 
-def check_readings(options: Namespace, blob: Blob, samples: Samples) -> None:
+def check_readings(options: Namespace, blob: Blob, x: NDArray[Any]) -> None:
     """A blob's own encoder would take any numbers, and give nonsense for those in other units than the device's."""
-    x, (low, top) = samples.x, front_end_of(blob.settings).code_range(blob.settings)
+    low, top = front_end_of(blob.settings).code_range(blob.settings)
     if blob.ranges is None:
         if not options.like and not (are_whole(x) and x.min() >= low and x.max() <= top):
             raise InputError(

@@ -1,4 +1,4 @@
-"""Turn the shared options into data, a core, a model and an engine."""
+"""Turn the shared options into a core, a model and an engine."""
 
 import logging
 import math
@@ -10,76 +10,29 @@ from typing import Any, NamedTuple
 import gibbs_sim
 from gibbs_hw import Driver, SerialLink
 from gibbs_hw.spec import CAPACITIES, PRESETS, CoreSpec
-from gibbs_ref import Dataset, Engine, FloatEngine, InputError, Model, ReferenceEngine, Settings, load_data, new_model
-from gibbs_ref.data import is_table
-from gibbs_ref.errors import listed
+from gibbs_ref import (
+    Dataset,
+    Engine,
+    FloatEngine,
+    InputError,
+    Model,
+    ReferenceEngine,
+    Samples,
+    Settings,
+    Window,
+    new_model,
+)
 from gibbs_ref.front_ends.image.settings import MAX_PATCH
-from gibbs_ref.labels import UNKNOWN_CLASS
-from gibbs_ref.learning.holdout import hold_out
+from gibbs_ref.front_ends.signal.front_end import window_size
+from gibbs_ref.front_ends.signal.settings import CODE_BITS, MAX_CHANNELS, MAX_LENGTH, MIN_LENGTH, VIEW_VOTES
 from gibbs_ref.recipe import FLAGS, Options, Recipe
+from gibbs_ref.spec import MAX_FEATURES
 from gibbs_sim.factories import check_board_holds, core_for
 
-from .options import CORE_SIZES, IMAGE_SIZES, SERIAL, core_options
+from .options import CORE_SIZES, IMAGE_SIZES, SERIAL, asks_for_signals, core_options
+from .sources import check_test_part
 
 _log = logging.getLogger(__name__)
-
-
-def chosen_data(options: Namespace, model: Model | None = None) -> Dataset:
-    """DATA, with --label, --test, --holdout and --limit. A table is matched to the columns of any `model`."""
-    test_source, label = getattr(options, "test", None), getattr(options, "label", None)
-    test_is_table = test_source is not None and is_table(test_source)
-    picks: dict[str, Any] = {"label": label, **{name: getattr(options, name, ()) for name in ("ignore", "keep")}}
-    only_test_is_table = test_is_table and not is_table(options.data)
-    data = load_data(
-        options.data,
-        **{} if only_test_is_table else picks,
-        columns=model.columns if model else None,
-        width=model.encoder.columns if model else None,
-    )
-    test, width = data.test, data.train.x[0].size
-    if model:
-        # Samples of the wrong size should be refused before a simulator is built.
-        model.check_shape(data.train.x)
-    if test_source is not None:
-        columns = model.columns if model else data.train.columns
-        # A new model's columns know their label, and a test table may leave it out.
-        known = not test_is_table or (model is None and columns is not None and columns.label is not None)
-        picks = picks if only_test_is_table else {"label": None if known else label}
-        test = load_data(test_source, **picks, columns=columns, width=width).held_out
-    if test is not None and test.x[0].size != width:
-        raise InputError(f"a training sample has {width} values, and a test sample {test.x[0].size}")
-    share = getattr(options, "holdout", None)
-    data = limited(options, hold_out(data.train, share) if share else Dataset(data.train, test))
-    if model:
-        check_test_part(model, data)
-    return data
-
-
-def limited(options: Namespace, data: Dataset) -> Dataset:
-    first = slice(options.limit)
-    return Dataset(data.train.take(first), None if data.test is None else data.test.take(first))
-
-
-def labelled_data(options: Namespace, model: Model) -> Dataset:
-    """DATA for a saved model to learn or forget. Its labels must be the model's."""
-    data = chosen_data(options, model)
-    if data.train.y is None:
-        hint = "; --label names their column" if is_table(options.data) else ""
-        raise InputError(f"{options.data} has no labels, or lacks some, and every sample needs one{hint}")
-    classes = model.labels.classes(data.train.y)
-    if (unknown := classes == UNKNOWN_CLASS).any():
-        raise InputError(
-            f"{options.data} has the label {data.train.y[unknown.argmax()].item()!r}, which is not a class of the "
-            f"model; its classes are {listed(map(str, model.labels.names))}"
-        )
-    return data
-
-
-def check_test_part(model: Model, data: Dataset) -> None:
-    """Samples of another shape, or labels spelled another way, should fail before any long work."""
-    model.check_shape(data.held_out.x)
-    if data.held_out.y is not None:
-        model.labels.classes(data.held_out.y)
 
 
 def _given_sizes(options: Namespace) -> dict[str, int]:
@@ -93,7 +46,8 @@ def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpe
     elif settings is not None:
         base = core_for(settings)
     else:
-        base = PRESETS["conv" if getattr(options, "max_side", None) else "small"]
+        is_conv = getattr(options, "max_side", None)
+        base = PRESETS["conv" if is_conv else "signal" if asks_for_signals(options) else "small"]
     core = base.resized(**_given_sizes(options))
     if settings is not None:
         core.check_holds(settings)
@@ -102,7 +56,10 @@ def chosen_core(options: Namespace, settings: Settings | None = None) -> CoreSpe
 
 def start_from_preset(options: Namespace, preset: str, settings: Settings | None) -> None:
     """Choose a board's preset, and grow it where the model needs more than it holds and no option says otherwise."""
-    if settings and settings.convolution:
+    if settings and (settings.convolution or settings.window):
+        return
+    if not settings and asks_for_signals(options):
+        options.preset = "signal-small" if preset == "tiny" else "signal"
         return
     options.preset = preset
     if settings:
@@ -119,7 +76,7 @@ def attached_board(options: Namespace) -> Iterator[Driver | None]:
         yield None
         return
     with Driver(SerialLink(options.engine.removeprefix(SERIAL))) as board:
-        asked = (vars(PRESETS[options.preset]) if options.preset else {}) | _given_sizes(options)
+        asked = _capacity(options, None)
         if others := [
             core_options({size: held})[0]
             if size == "margin_rule"
@@ -141,6 +98,7 @@ def _capacity(options: Namespace, board: Driver | None) -> dict[str, Any]:
 
 class Method(NamedTuple):
     convolutional: bool
+    signal: bool
     rule: str
 
 
@@ -150,17 +108,28 @@ def chosen_method(options: Namespace, board: Driver | None = None) -> Method:
     # Without a preset or a board, any size of convolutional perceptrons asks for them.
     asked = not (board or options.preset) and any(getattr(options, size, None) for size in IMAGE_SIZES)
     convolutional = bool(capacity.get("max_side") or asked)
-    usual_rule = "margin" if convolutional and capacity.get("margin_rule", True) else "gibbs"
-    return Method(convolutional, options.rule or usual_rule)
+    is_open = not (board or options.preset)
+    signal = asks_for_signals(options) if is_open else bool(capacity["max_window"])
+    if not signal and getattr(options, "window", None):
+        cause = "the board's core" if board else f"--preset {options.preset}"
+        raise InputError(f"--window needs a signal core, which {cause} is not; use --preset signal or signal-small")
+    if not signal and getattr(options, "hop", None):
+        raise InputError("--hop needs --window for a log, or --preset signal for an array of windows")
+    usual_rule = "margin" if (convolutional or signal) and capacity.get("margin_rule", True) else "gibbs"
+    return Method(convolutional, signal, options.rule or usual_rule)
 
 
 def _chosen_encoder(options: Namespace, method: Method) -> str | None:
     if getattr(options, "engine", None) == "float":
         if options.encoder or options.planes:
             raise InputError("the float engine does not quantise, so it takes neither --encoder nor --planes")
-        if method.rule != "gibbs" or method.convolutional:
+        if method.rule != "gibbs" or method.convolutional or method.signal:
             raise InputError("the float engine is the paper's own method: the gibbs rule, with dense perceptrons")
         return "float"
+    if method.signal:
+        if options.encoder not in (None, "auto") or options.planes not in (None, CODE_BITS):
+            raise InputError("signal filters take the readings themselves, so leave out --encoder and --planes")
+        return "auto"
     if options.planes not in (None, 1):
         if method.convolutional:
             raise InputError(f"convolutional perceptrons take one plane, not --planes {options.planes}")
@@ -173,7 +142,7 @@ def model_options(options: Namespace, board: Driver | None = None) -> dict[str, 
     """The options for `new_model`. Settings that were not given stay within the core's or board's capacity."""
     capacity, method = _capacity(options, board), chosen_method(options, board)
     encoder = _chosen_encoder(options, method)
-    usual = options.preset or ("conv" if method.convolutional else None)
+    usual = options.preset or ("conv" if method.convolutional else "signal" if method.signal else None)
     perceptrons = PRESETS[usual].max_perceptrons if usual else Recipe.perceptrons
     defaults: dict[str, Any] = {
         "balanced": Options.balanced,
@@ -186,18 +155,42 @@ def model_options(options: Namespace, board: Driver | None = None) -> dict[str, 
     # A command without --beta tries values of its own. It is worth choosing one only to choose other settings at.
     if "beta" not in options and encoder != "auto" and method.rule != "margin":
         given["beta"] = 0
-    given.update(method._asdict(), encoder=encoder)
+    given.update(method._asdict(), encoder=encoder, hop=getattr(options, "hop", None))
     return defaults | given
 
 
 def chosen_model(options: Namespace, data: Dataset, board: Driver | None = None, *, to_keep: bool = True) -> Model:
     """A model that has learned nothing yet. Only one `to_keep` is worth calibrating."""
-    model = new_model(data.train, probabilities=to_keep, **model_options(options, board))
+    chosen = model_options(options, board)
+    if chosen["signal"]:
+        _check_windows_fit(options, data.train, board)
+    model = new_model(data.train, probabilities=to_keep, **chosen)
     check_test_part(model, data)
     if options.perceptrons and model.settings.perceptrons != options.perceptrons:
-        _log.info("Using %d perceptrons: each cell of the grid has a multiple of 16", model.settings.perceptrons)
+        why = f"signal filters give a multiple of {VIEW_VOTES}"
+        why = why if model.settings.window else "each cell of the grid has a multiple of 16"
+        _log.info("Using %d perceptrons: %s", model.settings.perceptrons, why)
     check_chip_holds(options, model.settings, board)
     return model
+
+
+def _check_windows_fit(options: Namespace, train: Samples, board: Driver | None) -> None:
+    """Before the survey and the calibration, which take a while."""
+    channels, length = window_size(train.x)
+    if channels > MAX_CHANNELS or not MIN_LENGTH <= length <= MAX_LENGTH:
+        return  # `new_model` says what is wrong with these
+    if train.columns and train.x.ndim == 3:
+        advice = "make the windows smaller, with a shorter --window or with --ignore for some channels"
+    else:
+        advice = "cut the windows shorter, or leave channels out"
+    if channels * length > MAX_FEATURES:
+        raise InputError(f"a window has {channels} × {length} readings, and the limit is {MAX_FEATURES}; {advice}")
+    window = Window(channels=channels, length=length)
+    settings = Settings(features=window.readings, planes=CODE_BITS, perceptrons=VIEW_VOTES, window=window)
+    try:
+        check_chip_holds(options, settings, board)
+    except InputError as error:
+        raise InputError(f"{error}; or {advice}" if "raise --max-" in str(error) else str(error)) from None
 
 
 def check_chip_holds(options: Namespace, settings: Settings, board: Driver | None) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 from gibbs_hw import CoreSpec, Driver, SerialLink
 from gibbs_hw.flow.devices import XILINX7, Device, Resources
 from gibbs_hw.frames import Opcode
-from gibbs_ref import Model, Prediction, Samples, Settings
+from gibbs_ref import Log, Model, Prediction, Samples, Settings, Window
 from gibbs_ref.errors import listed
 from gibbs_ref.labels import UNKNOWN_CLASS
 from gibbs_ref.learning.compare import Comparison
 from gibbs_ref.learning.learner import accuracy, best_single_accuracy
+from gibbs_ref.logs import Windows
 from gibbs_ref.rules.margin.passes import pass_count
 
 from .judging.confusion import confusion_facts, confusion_of
@@ -36,6 +37,9 @@ def describe_core(core: CoreSpec) -> str:
         if core.convolutional
         else f"{counted(core.max_features, 'features')}, {counted(core.max_planes, 'planes')}"
     )
+    if core.max_window:
+        sizes = f"{counted(core.max_channels, 'channels')}, {core.max_window} long, {core.max_readings} readings in all"
+        samples = f"windows of {sizes}"
     return (
         f"{core.lanes} lanes × {core.word_bits} bits; holds {samples}, {core.max_perceptrons} perceptrons, "
         f"{core.max_classes} classes; {'both rules' if core.margin_rule else 'gibbs rule'}"
@@ -49,7 +53,7 @@ def resource_rows(used: Resources, logic_cells: int | None, device: Device) -> d
     return rows | ({"logic cells": f"{logic_cells:,} of {device.capacity.lut4:,}"} if logic_cells else {})
 
 
-def warn_of_unknown_labels(model: Model, test: Samples | None) -> None:
+def warn_of_unknown_labels(model: Model, test: Samples | Log | None) -> None:
     if test is None or test.y is None:
         return
     if unknown := int((model.labels.classes(test.y) == UNKNOWN_CLASS).sum()):
@@ -76,6 +80,15 @@ def settings_facts(settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in asdict(settings).items() if name != "margin" or settings.margin_rule}
 
 
+def describe_window(window: Window) -> str:
+    return f"windows of {counted(window.channels, 'channels')} × {window.length} readings, hop {window.hop}"
+
+
+def log_facts(samples: Samples | Log) -> dict[str, Any]:
+    """What became of the rows of a log."""
+    return {"log": samples.counts._asdict()} if isinstance(samples, Windows | Log) else {}
+
+
 def describe_settings(settings: Settings, encoder: str | None) -> str:
     planes = "" if encoder == "float" else f" × {counted(settings.planes, 'bits')}"
     inputs = f"{settings.features} features{planes}{f' ({encoder})' if encoder else ''}"
@@ -84,6 +97,8 @@ def describe_settings(settings: Settings, encoder: str | None) -> str:
             f"{settings.filters} filters of {shape.patch} × {shape.patch} in {shape.grid} × {shape.grid} cells, "
             f"images of {shape.height} × {shape.width}"
         )
+    if window := settings.window:
+        inputs = f"{settings.filters} filters, {describe_window(window)}"
     balanced = ", balanced" * settings.balanced
     return f"{settings.perceptrons} perceptrons, {inputs}, {settings.classes} classes, β = {settings.beta:g}{balanced}"
 

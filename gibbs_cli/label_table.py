@@ -13,6 +13,8 @@ HEADER = "label\n"
 DETAILS_HEADER = "label,confidence,"
 """How the header of `details_table` starts."""
 SCORE_PREFIX = "score_"
+FIRST_ROW = "first_row"
+"""The heading of a column before all the others, for the windows of a log."""
 # A spreadsheet runs a cell that starts like this as a formula.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # It shows such a number as it is written, if it has no more digits than a spreadsheet keeps.
@@ -59,9 +61,15 @@ def _cell(label: Label) -> str:
     return text.getvalue().removesuffix("\n").encode(errors="backslashreplace").decode()
 
 
-def label_table(labels: Iterable[Label]) -> str:
+def _table(lines: list[str], first_rows: list[int] | None) -> str:
+    if first_rows is not None:
+        lines = [f"{row},{line}" for row, line in zip([FIRST_ROW, *first_rows], lines, strict=True)]
+    return "\n".join(lines) + "\n"
+
+
+def label_table(labels: Iterable[Label], first_rows: list[int] | None = None) -> str:
     """A header, then a row for each label. One that a spreadsheet would run or rewrite gets an apostrophe in front."""
-    return HEADER + "".join(f"{_cell(label)}\n" for label in labels)
+    return _table([HEADER.strip(), *map(_cell, labels)], first_rows)
 
 
 class Details(NamedTuple):
@@ -72,12 +80,12 @@ class Details(NamedTuple):
     scores: list[list[float | None]]
 
 
-def details_table(details: Details, classes: Iterable[Label]) -> str:
+def details_table(details: Details, classes: Iterable[Label], first_rows: list[int] | None = None) -> str:
     """`label_table` with more columns. Ten digits tell any two scores of a chip apart."""
     lines = [DETAILS_HEADER + ",".join(map(_score_heading, classes))]
     for label, confidence, scores in zip(*details, strict=True):
         lines.append(",".join([_cell(label), _number(confidence, 6), *(_number(score, 10) for score in scores)]))
-    return "\n".join(lines) + "\n"
+    return _table(lines, first_rows)
 
 
 def _score_heading(label: Label) -> str:

@@ -1,7 +1,7 @@
 """The options that several commands share. `choices` turns their values into objects."""
 
 import csv
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +25,7 @@ CORE_SIZES = {
     "max_readings": "signal filters: the most readings in a window, of all its channels",
 }
 IMAGE_SIZES = ("height", "width", "patch", "grid")
+SIGNAL_SIZES = ("max_channels", "max_window", "max_readings")
 CHIP_ENGINES = ("verilator", "cocotb")
 SERIAL = "serial:"
 
@@ -78,12 +79,23 @@ def add_data(parser: ArgumentParser, *, test: bool = True) -> None:
     for option, meaning in [("ignore", "to leave out"), ("keep", "to learn from that would be left out")]:
         listing: dict[str, Any] = {"type": _columns, "action": "extend", "default": [], "metavar": "COLUMN,..."}
         parser.add_argument(f"--{option}", help=f"a table's columns {meaning}, by name or number", **listing)
+    meaning = "DATA is a log, with a row for each reading: cut it into windows of N rows (default: the model's)"
+    parser.add_argument("--window", type=positive_int, metavar="N", help=meaning)
+    meaning = "the rows from one window's start to the next (default: the model's, else the window's length)"
+    parser.add_argument("--hop", type=positive_int, metavar="N", help=meaning)
     if test:
         part = parser.add_mutually_exclusive_group()
         part.add_argument("--test", metavar="DATA", help="test on these samples, in place of DATA's own test part")
         meaning = "test on this share of each class, such as 0.25, in place of DATA's own test part; learn the rest"
+        meaning += ". Of a log, whole stretches are held out"
         part.add_argument("--holdout", type=_share, metavar="SHARE", help=meaning)
     add_limit(parser)
+
+
+def asks_for_signals(options: Namespace) -> bool:
+    """Whether an option names a signal core or a size that only windows have."""
+    sizes = (*SIGNAL_SIZES, "window", "channels")
+    return (getattr(options, "preset", None) or "").startswith("signal") or any(getattr(options, n, 0) for n in sizes)
 
 
 def add_flag(group: Any, name: str) -> None:

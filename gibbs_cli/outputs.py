@@ -10,7 +10,7 @@ from gibbs_ref.data.idx import idx_files
 from gibbs_ref.files import MAKER, check_writable
 from gibbs_ref.model.file import is_model_file
 
-from .label_table import DETAILS_HEADER, HEADER, SCORE_PREFIX
+from .label_table import DETAILS_HEADER, FIRST_ROW, HEADER, SCORE_PREFIX
 
 _MOST_SEARCHED_BYTES = 64 << 20
 
@@ -33,7 +33,8 @@ def containing(name: str, *marks: str) -> Kind:
 
 
 MODEL = Kind("a model", is_model_file)
-PREDICTIONS = starting_with("a table of predictions", HEADER, *(DETAILS_HEADER + q + SCORE_PREFIX for q in ("", '"')))
+_HEADERS = (HEADER, *(DETAILS_HEADER + quote + SCORE_PREFIX for quote in ("", '"')))
+PREDICTIONS = starting_with("a table of predictions", *_HEADERS, *(f"{FIRST_ROW},{header}" for header in _HEADERS))
 PICTURE = containing("a picture that gibbs drew", MAKER)
 TRACE = starting_with("a trace that gibbs wrote", f"$comment {MAKER}")
 

@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from .ensemble.ensemble import Ensemble, ensemble_profile
     from .ensemble.members import ConvolutionalNetworks, MultilayerPerceptrons, Perceptrons
     from .errors import GibbsError, InputError, TallyOverflowError
-    from .estimator import GibbsClassifier
+    from .estimator import GibbsClassifier, SignalClassifier
     from .front_ends.image.settings import Convolution
     from .front_ends.signal.settings import Window
     from .learning.learner import Learner
     from .learning.profile import Profile, loss_profile
     from .learning.shards import forget, halve, merge
     from .learning.tuning import new_model
+    from .logs import Log, load_log
     from .model import Model
     from .model.file import load_model, save_model
     from .schedule import Schedule
@@ -36,6 +37,7 @@ __all__ = [
     "GibbsError",
     "InputError",
     "Learner",
+    "Log",
     "Model",
     "MultilayerPerceptrons",
     "Perceptrons",
@@ -45,6 +47,7 @@ __all__ = [
     "Samples",
     "Schedule",
     "Settings",
+    "SignalClassifier",
     "Tallies",
     "TallyOverflowError",
     "Window",
@@ -52,6 +55,7 @@ __all__ = [
     "forget",
     "halve",
     "load_data",
+    "load_log",
     "load_model",
     "loss_profile",
     "merge",
@@ -68,13 +72,14 @@ _NAMES_BY_MODULE = {
     ".ensemble.ensemble": ["Ensemble", "ensemble_profile"],
     ".ensemble.members": ["ConvolutionalNetworks", "MultilayerPerceptrons", "Perceptrons"],
     ".errors": ["GibbsError", "InputError", "TallyOverflowError"],
-    ".estimator": ["GibbsClassifier"],
+    ".estimator": ["GibbsClassifier", "SignalClassifier"],
     ".front_ends.image.settings": ["Convolution"],
     ".front_ends.signal.settings": ["Window"],
     ".learning.learner": ["Learner"],
     ".learning.profile": ["Profile", "loss_profile"],
     ".learning.shards": ["forget", "halve", "merge"],
     ".learning.tuning": ["new_model"],
+    ".logs": ["Log", "load_log"],
     ".model": ["Model"],
     ".model.file": ["load_model", "save_model"],
     ".schedule": ["Schedule"],

@@ -69,7 +69,7 @@ class Options:
 
     rule: str = _option(
         "gibbs",
-        "gibbs learns in one pass; margin takes several and is more accurate (default: gibbs; for conv, margin)",
+        "gibbs learns in one pass; margin takes more and is more accurate (default: gibbs; for conv or signal, margin)",
         choices=RULES,
     )
     encoder: str | None = _option(

@@ -25,9 +25,10 @@ def run(options: Namespace) -> int:
     from gibbs_sim import simulate
     from gibbs_sim.waves import check_waves_path, write_waves
 
-    from ..choices import attached_board, chosen_core, chosen_data, chosen_model
-    from ..facts import compare_report
+    from ..choices import attached_board, chosen_core, chosen_model
+    from ..facts import compare_report, log_facts
     from ..outputs import TRACE, check_output
+    from ..sources import chosen_data
 
     if options.waves:
         if options.engine.startswith(SERIAL):
@@ -44,7 +45,7 @@ def run(options: Namespace) -> int:
     facts, rows = compare_report(comparison, chip, data.held_out)
     if data.test is None:
         rows["accuracy"] += " on the training samples"
-    report(options, facts, rows | {"waves": options.waves})
+    report(options, facts | log_facts(data.train), rows | {"waves": options.waves})
     if comparison.first and options.json:
         _log.error("first mismatch: %s", comparison.first)
     return FAILED if comparison.mismatches else DONE

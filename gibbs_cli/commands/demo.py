@@ -72,10 +72,11 @@ def run(options: Namespace) -> int:
     from gibbs_sim.cocotb_run import find_python_library
     from gibbs_sim.waves import check_waves_path, write_waves
 
-    from ..choices import chosen_core, chosen_data, chosen_model
+    from ..choices import chosen_core, chosen_model
     from ..facts import compare_report
     from ..outputs import MODEL, PICTURE, TRACE, check_output
     from ..plots import draw_profile
+    from ..sources import chosen_data
 
     model_file, plot = options.output / "digits.npz", options.output / "loss.png"
     data = chosen_data(options)

@@ -30,14 +30,15 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from gibbs_ref import Learner, TallyOverflowError
 
-    from ..choices import attached_board, chosen_data, chosen_model, labelled_data, open_engine
-    from ..facts import fit_report, warn_of_drift
+    from ..choices import attached_board, chosen_model, open_engine
+    from ..facts import fit_report, log_facts, warn_of_drift
     from ..judging.advice import NO_ADVICE, rule_advice
     from ..judging.confusion import confusion_of
     from ..judging.report import check_report_data, check_report_folder, write_report
     from ..outputs import MODEL, check_output
     from ..saved import starting_model
     from ..saving import model_saver
+    from ..sources import chosen_data, labelled_data
 
     check_output(options, options.output, MODEL, options.data, options.test, options.like)
     check_report_folder(options)
@@ -63,5 +64,5 @@ def run(options: Namespace) -> int:
         facts, rows = fit_report(model, data.test, prediction, len(data.train) if options.resume else None)
         if options.report and (confusion := confusion_of(model, data.test, prediction)):
             rows["report"] = write_report(confusion, options.report)
-    report(options, facts | advice, rows | {"saved": options.output} | advice_rows)
+    report(options, facts | log_facts(data.train) | advice, rows | {"saved": options.output} | advice_rows)
     return DONE

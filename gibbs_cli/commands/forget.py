@@ -18,8 +18,8 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from gibbs_ref import forget, load_model, save_model
 
-    from ..choices import labelled_data
     from ..outputs import MODEL, check_output
+    from ..sources import labelled_data
 
     check_output(options, options.output, MODEL, options.model, options.data)
     model = load_model(options.model)

@@ -8,11 +8,13 @@ from ..options import IMAGE_SIZES, add_core, add_flag, add_target, core_options,
 from ..output import DONE, FAILED, report
 
 if TYPE_CHECKING:
+    from gibbs_hw import CoreSpec
     from gibbs_ref import Model, Settings
 
 HELP = "estimate a core's size and speed, without synthesis"
 
 _IN_USE = ("features", "planes", "perceptrons", "classes")
+_WINDOW_SIZES = {"channels": "of a signal", "window": "the length of a signal's windows"}
 _PARALLELISM = ("lanes", "word_bits", "votes_per_cycle")
 
 
@@ -44,6 +46,8 @@ def add_options(parser: ArgumentParser) -> None:
         group.add_argument(f"--{size}", type=positive_int, metavar="N")
     for size in IMAGE_SIZES:
         group.add_argument(f"--{size}", type=positive_int, metavar="N", help="of convolutional perceptrons")
+    for size, meaning in _WINDOW_SIZES.items():
+        group.add_argument(f"--{size}", type=positive_int, metavar="N", help=meaning)
     add_flag(group, "rule")
     meaning = "of samples that the margin rule corrects (default: 0.15)"
     group.add_argument("--hard-share", type=_share, metavar="SHARE", help=meaning)
@@ -60,10 +64,10 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
 
     from ..choices import chosen_core, chosen_method
 
-    given = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
+    given: dict[str, Any] = {size: value for size in _IN_USE if (value := getattr(options, size)) is not None}
     image = {size: value for size in IMAGE_SIZES if (value := getattr(options, size)) is not None}
     if model is None:
-        convolutional, rule = chosen_method(options)
+        convolutional, _, rule = chosen_method(options)
         core = PRESETS["conv"] if convolutional and not (options.preset or options.max_side) else chosen_core(options)
         settings, kept = replace(reset_settings(core), rule=rule), {"max_patch": math.isqrt(core.word_bits)}
     elif model.is_float:
@@ -71,7 +75,12 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
     else:
         settings, kept = model.settings, {}
 
-    sized = bool(given or image or options.model)
+    window = {size: value for size in _WINDOW_SIZES if (value := getattr(options, size)) is not None}
+    sized = bool(given or image or window or options.model)
+    if settings.window:
+        given = _signal_sizes(settings, given, window, None if model else core)
+    elif window:
+        raise InputError(f"--{next(iter(window))} is a size of signal filters only (use --preset signal)")
     if shape := settings.convolution:
         sizes = (vars(shape) if options.model else {"height": shape.height, "width": shape.width}) | kept | image
         held = settings.perceptrons if model else options.max_perceptrons or core.max_perceptrons
@@ -81,6 +90,27 @@ def _settings(options: Namespace, model: "Model | None") -> tuple["Settings", bo
     elif image:
         raise InputError(f"--{next(iter(image))} is a size of convolutional perceptrons only (use --preset conv)")
     return replace(settings, **given, rule=options.rule or settings.rule, convolution=shape), sized
+
+
+def _signal_sizes(
+    settings: "Settings", given: dict[str, int], sizes: dict[str, int], core: "CoreSpec | None"
+) -> dict[str, Any]:
+    """The settings that change. A size of the window that is not given is the most that a `core` holds."""
+    from dataclasses import replace
+
+    from gibbs_ref import InputError
+
+    if fixed := {"features", "planes"} & set(given):
+        raise InputError(f"--{min(fixed)} is not a size of signal filters; give --channels and --window")
+    assert settings.window
+    channels, length = sizes.get("channels", settings.window.channels), sizes.get("window", settings.window.length)
+    if core and list(sizes) == ["channels"]:
+        length = max(min(core.max_window, core.max_readings // channels), length if channels > core.max_channels else 0)
+    elif core and list(sizes) == ["window"]:
+        channels = max(min(core.max_channels, core.max_readings // length), 1)
+    window = replace(settings.window, channels=channels, length=length, hop=0)
+    perceptrons = window.usable(given.get("perceptrons", settings.perceptrons))
+    return given | {"features": window.readings, "perceptrons": perceptrons, "window": window}
 
 
 def run(options: Namespace) -> int:
@@ -126,10 +156,13 @@ def run(options: Namespace) -> int:
         "samples_per_second": result.samples_per_second,
     }
     known = {"logic_cells": result.logic_cells, "problem": result.problem}
+    in_use = [counted(getattr(settings, size), size) for size in _IN_USE]
+    if window := settings.window:
+        in_use[:2] = [f"windows of {counted(window.channels, 'channels')} × {window.length} readings"]
     rows = {
         "core": describe_core(result.core),
         "options": " ".join(core_options(facts["core"])).replace("=", " "),
-        "in use": ", ".join(counted(getattr(settings, size), size) for size in _IN_USE),
+        "in use": ", ".join(in_use),
         "rule": f"margin, with {hard_share:.0%} of the samples hard" if settings.margin_rule else None,
         "device": result.device.name + (f" on {board.name}, with the UART bridge" if board else ""),
         **{

@@ -21,35 +21,40 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from gibbs_ref import Learner
+    from gibbs_ref import Learner, Prediction, Samples
     from gibbs_ref.files import write_text
-    from gibbs_ref.learning.learner import accuracy
 
     from ..blobs import blob_model, check_readings, chosen_blob
-    from ..choices import attached_board, chosen_data, open_engine
-    from ..facts import share, warn_of_unknown_labels
+    from ..choices import attached_board, open_engine
+    from ..facts import log_facts, share, warn_of_unknown_labels
     from ..judging.details import details_of
-    from ..label_table import details_table, label_table
+    from ..label_table import FIRST_ROW, details_table, label_table
     from ..outputs import PREDICTIONS, check_output
     from ..saved import saved_model
+    from ..sources import chosen_data, log_to_predict
 
     check_output(options, options.output, PREDICTIONS, options.model, options.like, options.data)
     blob = chosen_blob(options)
     model = blob_model(options, blob) if blob else saved_model(options, options.model)
-    samples = chosen_data(options, model).held_out
+    samples = log_to_predict(options, model) or chosen_data(options, model).held_out
     if blob:
-        check_readings(options, blob, samples)
+        check_readings(options, blob, samples.x if isinstance(samples, Samples) else samples.readings)
 
     with attached_board(options) as board, open_engine(options, model.settings, board) as engine:
-        prediction = Learner(model, engine, progress=ProgressBars()).decide(samples, scores=options.details)
-    facts: dict[str, Any] = {"samples": len(samples), "accuracy": accuracy(model, prediction, samples)}
+        learner = Learner(model, engine, progress=ProgressBars())
+        pieces = [samples] if isinstance(samples, Samples) else samples.pieces()
+        prediction = Prediction.concatenate([learner.decide(piece, scores=options.details) for piece in pieces])
+    accuracy = None if samples.y is None else float((prediction.classes == model.labels.classes(samples.y)).mean())
+    facts: dict[str, Any] = {"samples": len(samples), "accuracy": accuracy} | log_facts(samples)
+    first_rows = None if isinstance(samples, Samples) else samples.first_rows.tolist()
     if options.details:
         details = details_of(model, prediction)
-        table = details_table(details, model.labels.names)
+        table = details_table(details, model.labels.names, first_rows)
         if not options.output:
-            facts |= {"labels": model.labels.names, "details": details._asdict()}
+            places = {} if first_rows is None else {FIRST_ROW: first_rows}
+            facts |= {"labels": model.labels.names, "details": places | details._asdict()}
     else:
-        table = label_table(model.labels.of(prediction.classes).tolist())
+        table = label_table(model.labels.of(prediction.classes).tolist(), first_rows)
     warn_of_unknown_labels(model, samples)
     if options.output:
         write_text(options.output, table)

@@ -21,11 +21,12 @@ def run(options: Namespace) -> int:
     from gibbs_ref import loss_profile
     from gibbs_ref.paper.chip import confirm
 
-    from ..choices import chosen_data, chosen_model, open_engine
+    from ..choices import chosen_model, open_engine
     from ..facts import warn_of_unknown_labels
     from ..outputs import PICTURE, check_output
     from ..paper.profile_facts import profile_report
     from ..plots import draw_profile, picture_format
+    from ..sources import chosen_data
 
     if options.output:
         picture_format(options.output)

@@ -9,6 +9,7 @@ from typing import Any
 from gibbs_hw import PRESETS
 from gibbs_hw.blob import Blob
 from gibbs_ref import InputError, Model, Settings, Tallies
+from gibbs_ref.encoders.readings import ChannelScales
 from gibbs_ref.labels import Label
 from gibbs_ref.model.file import format_version
 from gibbs_ref.model.outline import spelled_shape
@@ -68,14 +69,27 @@ def _of_model(model: Model) -> Report:
         "calibration": model.calibration and asdict(model.calibration),
         "ledger": ledger and {"digests": len(ledger.digests), "halved": ledger.halved},
     }
+    if isinstance(encoder := model.encoder, ChannelScales):
+        facts["scales"] = {"exponents": encoder.exponents.tolist(), "offsets": encoder.offsets.tolist()}
     rows |= {
         "class 1 is": positive and _listed(list(map(printable, positive))),
         "a sample": f"{spelled_shape(shape)} values",
         **_column_rows(model),
+        "readings": _listed(_scales_in_words(model.encoder)) if isinstance(model.encoder, ChannelScales) else None,
         "probabilities": "calibrated" if model.calibration else "none: it has no calibration",
         "ledger": ledger and ("halved, so it cannot forget" if ledger.halved else f"{len(ledger.digests):,} digests"),
     }
     return facts, rows
+
+
+def _scales_in_words(scales: ChannelScales) -> list[str]:
+    """How each channel's value v becomes the whole number that the chip takes."""
+    if scales.is_identity:
+        return ["the values as they are"]
+    return [
+        "v" + f" × 2^{-exponent}" * bool(exponent) + f" {'−' if offset > 0 else '+'} {abs(offset)}" * bool(offset)
+        for exponent, offset in zip(scales.exponents.tolist(), scales.offsets.tolist(), strict=True)
+    ]
 
 
 def _column_rows(model: Model) -> dict[str, Any]:
@@ -86,7 +100,8 @@ def _column_rows(model: Model) -> dict[str, Any]:
         printable(name) + (f" (text: {len(texts)} values)" if texts else "")
         for name, texts in zip(names, columns.categories, strict=True)
     ]
-    return {"feature columns": _listed(described), "label column": columns.label and printable(columns.label)}
+    title = "channels" if model.learned_a_log else "feature columns"
+    return {title: _listed(described), "label column": columns.label and printable(columns.label)}
 
 
 def _presets_that_hold(settings: Settings) -> list[str]:

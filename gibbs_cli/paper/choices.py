@@ -9,8 +9,9 @@ from gibbs_ref.data.idx import read_idx_folder
 from gibbs_ref.paper import Study
 from gibbs_ref.paper.study import LEAST_SIZE
 
-from ..choices import limited, open_engine
+from ..choices import open_engine
 from ..options import CHIP_ENGINES
+from ..sources import limited
 
 
 def chosen_study(options: Namespace, progress: Progress) -> Study:

@@ -44,7 +44,7 @@ class Samples:
         except ValueError as error:
             raise InputError(f"{source}: the rows of X differ in length, or those of y do") from error
         _check_values(values, source)
-        if columns is not None and values[0].size != columns.width:
+        if columns is not None and columns.width not in (values[0].size, values.shape[1]):  # or a log's channels
             raise InputError(f"{source}: a sample has {values[0].size} values, and its columns make {columns.width}")
         return cls(values, None if labels is None else checked_labels(labels, len(values), source), columns)
 

@@ -1,5 +1,6 @@
-"""The scikit-learn classifier. Importing scikit-learn takes a second, so nothing else in the package imports this."""
+"""The scikit-learn classifiers. Importing scikit-learn takes a second, so nothing else here imports this."""
 
 from .classifier import GibbsClassifier
+from .signals import SignalClassifier
 
-__all__ = ["GibbsClassifier"]
+__all__ = ["GibbsClassifier", "SignalClassifier"]

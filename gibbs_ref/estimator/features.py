@@ -9,10 +9,16 @@ from sklearn.utils.validation import check_array, validate_data
 from ..data import Columns, is_frame
 from ..data.cells import clean
 from ..errors import InputError
+from ..model import Model
 
 
 def checked_features(estimator: Any, X: Any) -> Any:
     return X if is_frame(X) else check_array(X, allow_nd=True, estimator=estimator, input_name="X")
+
+
+def sample_columns(model: Model) -> Columns | None:
+    """The columns of a table with a row for each sample, if the model learned from one."""
+    return None if model.learned_a_log else model.columns
 
 
 def frame_columns(frame: Any, label: object, *, text_labels: bool) -> Columns:
@@ -32,7 +38,7 @@ def note_columns(fitted: Any, X: Any) -> None:
 
 def matched_features(fitted: Any, X: Any) -> Any:
     """X with the columns that the classifier learned from."""
-    columns, x = fitted.model_.columns, checked_features(fitted, X)
+    columns, x = sample_columns(fitted.model_), checked_features(fitted, X)
     if columns and is_frame(x):
         return columns.transform(x)
     if columns and (any(columns.categories) or len(columns) != fitted.n_features_in_):

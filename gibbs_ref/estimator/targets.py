@@ -15,7 +15,7 @@ from ..labels import Label
 
 def checked_targets(y: Any) -> NDArray[Any]:
     if y is None:
-        raise InputError("GibbsClassifier requires y to be passed, but the target y is None")
+        raise InputError("the classifier requires y to be passed, but the target y is None")
     labels = _array(y) if isinstance(y, list | tuple) else np.asarray(y)
     labels = labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
     if labels.dtype.kind == "O":

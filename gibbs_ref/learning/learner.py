@@ -88,7 +88,8 @@ class Learner:
         ----------
         samples : values with labels, each of which the model must know.
         """
-        samples = Samples.checked(samples.x, samples.y)
+        checked = Samples.checked(samples.x, samples.y)
+        samples = replace(samples, x=checked.x, y=checked.y)  # the windows of a log still know their overlaps
         classes = self._model.training_classes(samples)
         self._model.check_batch(samples.x)
         self._model = self._model.noting_fractions(samples.x)

@@ -44,7 +44,7 @@ def new_model(
         perceptrons is planes. It may also be `"float"`, for the paper's arithmetic.
     """
     recipe = _checked_recipe(options)
-    train = Samples.checked(train.x, labels_of(train), columns=train.columns)
+    given, train = train, Samples.checked(train.x, labels_of(train), columns=train.columns)
     check_range("the values in a sample", train.x[0].size, 1, MAX_FEATURES)
     if classes is None:
         labels = Labels.fit(labels_of(train), recipe.positive, exact=recipe.exact_labels)
@@ -54,7 +54,7 @@ def new_model(
         )
     usual, special = candidate_models(train, labels, options)
     models = [*usual, *special]
-    model, part = models[0], validation_part(train, *models)
+    model, part = models[0], validation_part(replace(given, x=train.x, y=train.y), *models)
     if len(models) > 1 or model.rule.has_open_options(recipe):
         candidates = [Candidate(m.settings, partial(votes_of, m, part), n >= len(usual)) for n, m in enumerate(models)]
         winner, settings = model.rule.tune(candidates, model.training_classes(part), recipe)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..batches import batches
 from ..data import Samples
 from ..encoders.encoder import spread_rows
+from ..logs.log import without_overlaps
 from ..model import Model
 from ..model.calibration import scaled_scores
 from ..rules.interface import Fired
@@ -32,7 +33,8 @@ class Validated(NamedTuple):
 
 
 def validation_part(train: Samples, *models: Model) -> Samples:
-    """As many of the samples as the votes of the widest model leave room for."""
+    """As many of the samples as the votes of the widest model leave room for. Folds must share no readings."""
+    train = without_overlaps(train)
     widest = max(max(model.settings.perceptrons, model.settings.features) for model in models)
     return train.take(spread_rows(len(train), min(_MOST_SAMPLES, _MOST_CELLS // widest)))
 

@@ -194,7 +194,9 @@ def _model(header: dict[str, Any], settings: Settings, arrays: dict[str, Any]) -
     calibrated = "thresholds" in arrays or (front_end_of(settings).threshold_count(settings) and tallies.counts.any())
     thresholds = checked_thresholds(settings, arrays["thresholds"]) if calibrated else None
     columns = None if header["columns"] is None else Columns.from_json(header["columns"])
-    _require(columns is None or columns.width == encoder.columns, "the table's columns do not fit the encoder")
+    # The columns of a log are its channels, each with a scale of its own.
+    is_log = columns and isinstance(encoder, ChannelScales) and columns.categories == (None,) * len(encoder.offsets)
+    _require(not columns or is_log or columns.width == encoder.columns, "the table's columns do not fit the encoder")
     schedule = _with_every_field(Schedule, header["schedule"])
     outline = None if header["outline"] is None else _outline(_object(header["outline"], "'outline'"), arrays, encoder)
     ledger = None if header["ledger"] is None else _ledger(_object(header["ledger"], "'ledger'"), arrays, tallies)

@@ -82,6 +82,11 @@ class Model:
         """Whether its front end has any, found or not."""
         return self.front_end.threshold_count(self.settings) > 0
 
+    @property
+    def learned_a_log(self) -> bool:
+        """Whether its `columns` are channels, so that a sample takes many rows of a table."""
+        return self.columns is not None and self.columns.width != self.encoder.columns
+
     def recipe(self) -> Recipe:
         """The options that ask for this model's settings."""
         settings = self.settings

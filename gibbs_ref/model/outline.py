@@ -75,7 +75,8 @@ class Outline:
         if not odd.any():
             return None
         first = int(odd.argmax())
-        name = _column_of_value(columns, first) if columns else f"value {first} of a sample"
+        # A column of a log gives a whole run of a sample's values.
+        name = _column_of_value(columns, first * columns.width // len(odd)) if columns else f"value {first} of a sample"
         return f"{name} is about {usual[first]:.6g}, and was {low[first]:.6g} to {high[first]:.6g}"
 
 
