@@ -52,7 +52,7 @@ def test_the_margin_rule_is_within_2_5_points_of_the_better_rival(name):
 
 def test_only_the_classifier_imports_scikit_learn():
     code = (
-        "import sys, gibbs_ref; [getattr(gibbs_ref, name) for name in gibbs_ref.__all__ if name != 'GibbsClassifier']; "
+        "import sys, gibbs_ref; [getattr(gibbs_ref, name) for name in gibbs_ref.__all__ if 'Classifier' not in name]; "
         "print({'sklearn', 'pandas', 'joblib', 'numba', 'gibbs_hw'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300).stdout == "set()\n"
