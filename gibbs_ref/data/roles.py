@@ -36,7 +36,7 @@ def fit_schema(
     for column in offered:
         # A lone column that rises is a sweep of some quantity.
         is_trusted = column.categorical or (len(offered) == 1 and column.is_numeric and column not in indexes)
-        if is_trusted or column in (keep or ()) or not (reason := _why_useless(column, indexes)):
+        if is_trusted or column in (keep or ()) or not (reason := why_useless(column, indexes)):
             features[column] = _categories(column)
         else:
             advice = f"; --keep {column.position + 1} learns from it" if keep is not None and column.is_numeric else ""
@@ -52,7 +52,7 @@ def fit_schema(
     return schema, list(features)
 
 
-def _why_useless(column: Column, indexes: set[Column]) -> str | None:
+def why_useless(column: Column, indexes: set[Column]) -> str | None:
     samples, is_key = len(column.rows), bool(_KEY_NAME.fullmatch(column.name))
     if column in indexes or (not column.is_numeric and is_clock(column)):
         return "it is an index" if column in indexes else "it holds dates or times"

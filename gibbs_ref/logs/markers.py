@@ -15,7 +15,7 @@ _RECORDING = (
     r"(subj(ect)?|user|participant|person|patient|volunteer|session|trial|run|rep(etition)?|recording|experiment"
     r"|series|segment|file|device|node)( (no|nr|num|number|name|index))?|(.* )?id|(subject|user|session|device)id"
 )
-_MOST_SOURCES = 64
+_MOST_SOURCES, _RISING_ROWS = 64, 100
 
 
 def holds_readings(column: Column) -> bool:
@@ -24,6 +24,16 @@ def holds_readings(column: Column) -> bool:
         return column.is_numeric
     present = {text.lower() for text in column.texts if not is_missing(text)}
     return bool(present) and present <= set(BOOLEANS)
+
+
+def tells_time(column: Column) -> bool:
+    """In a log, a first column that all but always rises is a clock too, whatever its name and its jitter."""
+    if is_clock(column):
+        return True
+    if column.position == 0 and len(column.rows) > _RISING_ROWS and column.is_numeric and not counts_rows(column):
+        with suppress(InputError):
+            return bool(_RISING_ROWS * (column.numbers()[1:] <= column.numbers()[:-1]).sum() < len(column.rows))
+    return False
 
 
 def is_named_as_recording(column: Column) -> bool:
@@ -42,7 +52,7 @@ def marker_breaks(column: Column, window: int, known: Between) -> list[Breaks] |
 
     Raises `InputError` if the rows of several sources are interleaved.
     """
-    if is_clock(column) or (column.is_numeric and counts_rows(column)):
+    if tells_time(column) or (column.is_numeric and counts_rows(column)):
         # A second clock may be a poor one, and a counter may wrap.
         with suppress(InputError):
             return [each for each in clock_breaks(column, window) if spares_most_rows(each.between, window)]

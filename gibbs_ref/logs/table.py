@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from ..data import Columns, is_table
 from ..data.cells import Column, is_missing, is_value
-from ..data.clocks import is_clock, read_clock
+from ..data.clocks import read_clock
 from ..data.dataset import checked_labels
 from ..data.grid import read_columns
 from ..data.matching import chosen_columns, match
 from ..data.reading import failures_named, log
-from ..data.roles import fit_schema, matrix, read_labels, training_label
+from ..data.roles import fit_schema, matrix, read_labels, training_label, why_useless
 from ..errors import InputError, check_range, listed
 from ..front_ends.signal.settings import MAX_CHANNELS, MAX_HOP, MAX_LENGTH, MIN_LENGTH
 from .breaks import Breaks, changes, runs_backwards, spares_most_rows
 from .cutting import Rows, any_of, cut
 from .log import Log
-from .markers import clock_breaks, holds_readings, is_named_as_recording, marker_breaks
+from .markers import clock_breaks, holds_readings, is_named_as_recording, marker_breaks, tells_time
 
 
 def load_log(
@@ -74,7 +74,7 @@ def _new_rows(table: list[Column], window: int, label: Column | None, ignore: li
         raise InputError(f"{texts[0]} is text, and a channel needs numbers; leave it out of --keep")
     if label is None:
         free = [column for column in table if column not in ignore + keep]
-        likely = [column for column in free if not (is_clock(column) or is_named_as_recording(column))]
+        likely = [column for column in free if not (tells_time(column) or is_named_as_recording(column))]
         label = training_label(likely if len(likely) > 1 else free, table[0].source)
     y, is_labelled = _labels(label, as_text=False)
     if y is None:
@@ -82,6 +82,8 @@ def _new_rows(table: list[Column], window: int, label: Column | None, ignore: li
     others = [column for column in table if column is not label and column not in keep]
     breaks, markers, backwards = _breaks(others, window, ignore, _label_breaks(y, is_labelled))
     for column in (column for column in markers if column not in ignore):
+        if not (column.is_numeric or is_named_as_recording(column)):
+            why_useless(column, set())  # refuses readings with a unit stuck to them, which are no mere text
         advice = f"; --keep {column.position + 1} makes it one" * column.is_numeric
         log.info("%s is no channel: %s%s", column, _role(column), advice)
     if not set(table) - {label, *markers, *ignore}:
@@ -103,7 +105,7 @@ def _matched_rows(
     offered = table
     if known.names is None and not known.skipped:
         # A model that learned from arrays has never seen a clock, and would count it as a channel.
-        spare = [c for c in table if c is not label and c not in keep and (is_clock(c) or is_named_as_recording(c))]
+        spare = [c for c in table if c is not label and c not in keep and (tells_time(c) or is_named_as_recording(c))]
         if len(table) - len(spare) >= len(known):
             offered = [column for column in table if column not in spare]
     channels, label = match(offered, known, label, [column for column in ignore if column in offered], keep)
@@ -115,7 +117,7 @@ def _matched_rows(
 
 
 def _role(column: Column) -> str:
-    if is_clock(column):
+    if tells_time(column):
         return "it is a clock"
     return "it numbers the rows or the recordings" if column.is_numeric else "it is text"
 
@@ -158,7 +160,7 @@ def _breaks(
     def lenient(column: Column) -> AbstractContextManager[None]:
         return suppress(InputError) if column in ignore else nullcontext()
 
-    if clocks := [column for column in others if is_clock(column)]:
+    if clocks := [column for column in others if tells_time(column)]:
         finest = max(clocks, key=lambda column: (column not in ignore, len(column.texts) if clocks[1:] else 0))
         with lenient(finest):
             add(finest, clock_breaks(finest, window))

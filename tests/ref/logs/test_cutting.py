@@ -66,6 +66,7 @@ def test_a_clock_breaks_at_a_gap_or_a_restart_and_nowhere_else(cut, kind):
     [
         {"time": STEADY + AFTER},
         {"seq": STEADY + AFTER},
+        {"aika": CLOCKS["jittering"] + AFTER},
         {"time": STEADY / 100, "seq": STEADY + AFTER},
         {"when": [f"2024-03-01 10:{5 * (row >= BREAK):02}:{row / 10:06.3f}" for row in STEADY]},
         {"date": np.where(AFTER, "2024-03-02", "2024-03-01"), "time": STEADY},
@@ -97,6 +98,11 @@ def test_other_columns_are_neither_channels_nor_breaks(cut, columns):
 def test_a_silent_or_digital_channel_is_one(cut, values):
     log = cut(pin=values)
     assert log.starts.tolist() == UNBROKEN and log.columns.names == ("pin", "ax", "ay")
+
+
+def test_readings_with_a_unit_are_not_dropped_as_text(cut):
+    with pytest.raises(InputError, match="is a number with a unit"):
+        cut(az=[f"{value} g" for value in READINGS[0]])
 
 
 def test_keep_makes_a_channel_of_numbers_only(cut):
