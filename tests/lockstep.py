@@ -5,7 +5,7 @@ from operator import methodcaller
 import numpy as np
 from numpy.testing import assert_array_equal
 
-from benches.stimulus import BETAS, MARGIN_BETAS, extreme_samples, random_samples, random_tallies
+from benches.stimulus import BETAS, MARGIN_BETAS, extreme_samples, random_samples, random_tables, random_tallies
 from gibbs_ref import ReferenceEngine, Tallies
 
 
@@ -18,7 +18,7 @@ def loaded_reference(settings, tallies=None):
 
 def _answers(engine, samples):
     tallies, prediction = engine.read_tallies(), engine.predict(samples)
-    answers = {"thresholds": engine.read_thresholds()} if engine.settings.convolution else {}
+    answers = {"thresholds": engine.read_thresholds()} if engine.settings.filters else {}
     return answers | {
         "votes": engine.votes(samples),
         **vars(tallies),
@@ -39,7 +39,7 @@ def exercise(chip, settings, rng):
     chip.configure(settings)
     samples = np.concatenate([extreme_samples(settings), random_samples(settings, rng, 8)])
     classes, tallies = rng.integers(settings.classes, size=len(samples)), random_tallies(settings, rng)
-    steps = [methodcaller("calibrate", samples[3:])] if settings.convolution else []
+    steps = [methodcaller("calibrate", samples[3 if settings.convolution else 4 :])] if settings.filters else []
     steps += [
         methodcaller("learn", samples[:0], classes[:0]),
         methodcaller("learn", samples, classes),
@@ -62,6 +62,8 @@ def exercise(chip, settings, rng):
     if settings.convolution:
         pixels = settings.convolution.patch**2
         steps.append(methodcaller("write_thresholds", rng.choice([0, pixels - 1, pixels, 63], settings.filters)))
+    if settings.window:
+        steps.append(methodcaller("write_thresholds", random_tables(settings, rng)))
     for step in steps:
         step(chip)
         step(reference)

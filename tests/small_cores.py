@@ -14,6 +14,11 @@ def _core(features, planes, perceptrons, classes, **parallelism):
     )
 
 
+def _signal_core(channels, window, readings, perceptrons, classes, **parallelism):
+    capacity = {"max_channels": channels, "max_window": window, "max_readings": readings}
+    return CoreSpec(**capacity, max_perceptrons=perceptrons, max_classes=classes, **parallelism)
+
+
 CORES = {
     # One of everything that can be one, and one rule.
     "single": _core(4, 1, 1, 2, lanes=1, word_bits=1, votes_per_cycle=1, margin_rule=False),
@@ -34,7 +39,13 @@ CONV_CORES = {
     # An even word, and one lane, so that every image takes many groups.
     "stamps": CoreSpec(max_side=5, max_perceptrons=64, max_classes=3, lanes=1, word_bits=4, votes_per_cycle=2),
 }
-EVERY_CORE = CORES | CONV_CORES
+SIGNAL_CORES = {
+    # A position a cycle, which leaves no slack. It has every kind of view, and no capacity is a power of two.
+    "tremor": _signal_core(3, 43, 100, 600, 3, word_bits=128, votes_per_cycle=16),
+    # A plane a cycle, a filter a row, and one rule. Its ring and its codes are in banks, and a window can fill them.
+    "drone": _signal_core(64, 64, 2048, 128, 2, word_bits=16, votes_per_cycle=4, margin_rule=False),
+}
+EVERY_CORE = CORES | CONV_CORES | SIGNAL_CORES
 # Its longest frame overflows the bridge's buffer, and its slowest sample outlasts the bridge's patience.
 BOARD_CORE = _core(1536, 3, 1024, 3, lanes=2, word_bits=32, votes_per_cycle=1)
 # The cocotb benches of the whole core, each with a pattern that picks its tests. The longer ones test logic that
@@ -50,6 +61,13 @@ BENCHES = {
         "errors": "bad_frames",
         "registers": "refused|scratch",
     },
+    "tremor": {
+        **dict.fromkeys(["signals", "survey", "streams"], ""),
+        "margin": "sees_every|interleaved",
+        "errors": "bad_frames",
+        "registers": "change_nothing",
+    },
+    "drone": {"survey": "these_sizes|little_use", "streams": "held"},
 }
 
 

@@ -18,7 +18,7 @@ from gibbs_ref import ReferenceEngine, Settings
 from gibbs_sim.in_cocotb.common import core_spec, generator, integer, parameters, reset
 from gibbs_sim.in_cocotb.host import Host, within
 
-from .stimulus import random_bits, random_samples
+from .stimulus import random_bits, random_samples, with_window
 
 _QUIET_CYCLES = 40
 
@@ -65,8 +65,9 @@ class Rig:
         """At full capacity with a random seed, but for `changes` and the parameter `settings`."""
         rig = await cls.after_reset(dut)
         changes = {"seed": random_bits(rig.rng, 32)} | changes | parameters().get("settings", {})
-        await rig.on_both("configure", replace(rig.settings, **changes))
-        if rig.core.convolutional:
+        settings = replace(rig.settings, **changes)
+        await rig.on_both("configure", with_window(settings, survey=2) if settings.window else settings)
+        if settings.filters:
             await rig.on_both("calibrate", random_samples(rig.settings, rig.rng, 2))
         return rig
 

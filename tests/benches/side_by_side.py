@@ -21,10 +21,20 @@ from gibbs_hw.gateware.front_ends.image.patterns import Patterns
 from gibbs_hw.gateware.front_ends.image.pooling import Pooling
 from gibbs_hw.gateware.front_ends.image.scanner import Scanner
 from gibbs_hw.gateware.front_ends.image.thresholds import Thresholds
+from gibbs_hw.gateware.front_ends.signal.layouts import bank_spec
+from gibbs_hw.gateware.front_ends.signal.scaler import Scaler
+from gibbs_hw.gateware.front_ends.signal.sizes import WindowSizes
+from gibbs_hw.gateware.front_ends.signal.tables import Tables
+from gibbs_hw.gateware.front_ends.signal.taps import Taps
+from gibbs_hw.gateware.front_ends.signal.views import FilterMaker, ViewMaker
+from gibbs_hw.gateware.front_ends.signal.voter import Voter
+from gibbs_hw.gateware.front_ends.signal.walker import Walker
+from gibbs_hw.gateware.front_ends.signal.window_buffer import WindowBuffer
 from gibbs_hw.gateware.host.axi_lite import AxiLitePort
 from gibbs_hw.gateware.host.buses import AXI_LITE
 from gibbs_hw.gateware.host.register_file import RegisterFile
 from gibbs_hw.gateware.host.results import Results
+from gibbs_hw.gateware.lib.filter_bank import FilterBank
 from gibbs_hw.gateware.lib.fixed import Exp, Ratio, Scale, ratio_steps
 from gibbs_hw.gateware.lib.generator import Xoshiro128Plus
 from gibbs_hw.gateware.lib.multiplier import Multiplier
@@ -114,14 +124,30 @@ def _convolutional_blocks(core: CoreSpec) -> dict[str, Any]:
     }
 
 
+def _signal_blocks(core: CoreSpec) -> dict[str, Any]:
+    return {
+        "window_sizes": WindowSizes(core),
+        "window_buffer": WindowBuffer(core),
+        "scaler": Scaler(core),
+        "tables": Tables(core),
+        "walker": Walker(core, min_period=MIN_PERIOD, drain_cycles=DRAIN_CYCLES),
+        "view_maker": ViewMaker(core),
+        "filter_maker": FilterMaker(core),
+        "taps": Taps(core),
+        "filter_bank": FilterBank(bank_spec(core)),
+        "voter": Voter(core),
+    }
+
+
 class SideBySide(wiring.Component):
     """The port `request` of the block `tally` is `tally_request`, and so on.
 
-    For a convolutional core, it has only the blocks that a dense one lacks.
+    For a convolutional or a signal core, it has only the blocks that a dense one lacks.
     """
 
     def __init__(self, core: CoreSpec) -> None:
-        self.blocks = (_convolutional_blocks if core.convolutional else _dense_blocks)(core)
+        blocks = _signal_blocks if core.max_window else _convolutional_blocks if core.convolutional else _dense_blocks
+        self.blocks = blocks(core)
         super().__init__({name: Out(block.signature) for name, block in self.blocks.items()})
 
     def elaborate(self, platform: Any) -> Module:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -9,8 +10,11 @@ from numpy.typing import NDArray
 
 from gibbs_hw import CoreSpec
 from gibbs_hw.gateware.front_ends.image.layouts import max_patch
-from gibbs_ref import Convolution, Settings, Tallies, spec
+from gibbs_ref import Convolution, Settings, Tallies, Window, spec
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
+from gibbs_ref.front_ends.registry import front_end_of
+from gibbs_ref.front_ends.signal import plain as plain_signal
+from gibbs_ref.front_ends.signal.settings import CODE_BITS, MIN_LENGTH, READING_MAX, READING_MIN, VIEW_VOTES
 from gibbs_ref.strings import patterns, sign_matrix
 
 BETAS = (0.0, 2.0**-spec.BETA_FRACTION_BITS, 0.7, 5.0, 16.0, 123.456, float(spec.BETA_MAX))
@@ -29,8 +33,20 @@ def random_bits(rng: Generator, width: int) -> int:
     return int.from_bytes(rng.bytes(width // 8 + 1), "little") & ((1 << width) - 1)
 
 
+def with_window(settings: Settings, **changes: int) -> Settings:
+    """The same settings, but for these sizes of the window."""
+    window = replace(plain_signal.window_of(settings), **changes)
+    return replace(settings, window=window, features=window.readings)
+
+
 def random_settings(core: CoreSpec, rng: Generator, rule: str = "gibbs") -> Settings:
-    if core.convolutional:
+    if core.max_window:
+        channels = between(rng, 1, min(core.max_channels, core.max_readings // MIN_LENGTH))
+        length = between(rng, MIN_LENGTH, min(core.max_window, core.max_readings // channels))
+        window = Window(channels=channels, length=length, hop=between(rng, 1, 2 * length), survey=between(rng, 1, 5))
+        perceptrons = window.usable(between(rng, VIEW_VOTES, core.max_perceptrons))
+        sizes = Settings(features=window.readings, planes=CODE_BITS, perceptrons=perceptrons, window=window)
+    elif core.convolutional:
         grid = between(rng, 1, min(MAX_GRID, core.max_side, math.isqrt(core.max_perceptrons // FILTER_STEP)))
         patch = between(rng, 1, min(max_patch(core), core.max_side + 1 - grid))
         height, width = (between(rng, patch + grid - 1, core.max_side) for _ in range(2))
@@ -50,12 +66,52 @@ def random_settings(core: CoreSpec, rng: Generator, rule: str = "gibbs") -> Sett
     return settings if rule == "gibbs" else replace(settings, rule=rule, margin=rng.choice(MARGINS))
 
 
-def random_samples(settings: Settings, rng: Generator, count: int) -> NDArray[np.uint8]:
+def random_readings(settings: Settings, rng: Generator, moments: int) -> NDArray[np.int16]:
+    """A row for each moment. The seed sets each channel's level and size, so one survey suits all later readings."""
+    sensor, channels = np.random.default_rng(settings.seed), plain_signal.window_of(settings).channels
+    levels = sensor.integers(READING_MIN, READING_MAX, channels) >> sensor.integers(10, size=channels)
+    sizes = 2 ** sensor.uniform(1, 14, channels) * rng.uniform(0.3, 1.5)
+    drift = np.sin(rng.uniform(0, 1, channels) * np.arange(moments)[:, None] + rng.uniform(0, 7, channels))
+    return (levels + sizes * (drift + rng.normal(size=drift.shape))).clip(READING_MIN, READING_MAX).astype(np.int16)
+
+
+def windows_in(settings: Settings, readings: NDArray[np.int16]) -> NDArray[np.int16]:
+    """The samples that a core must cut from a stream."""
+    window = plain_signal.window_of(settings)
+    starts = range(0, len(readings) - window.length + 1, window.hop)
+    return np.array([readings[at : at + window.length].T for at in starts], np.int16).reshape(-1, window.readings)
+
+
+def by_channel(settings: Settings, codes: NDArray[Any]) -> list[list[int]]:
+    """A sample as the plain reference takes a window."""
+    return codes.reshape(plain_signal.window_of(settings).channels, -1).tolist()
+
+
+def random_tables(settings: Settings, rng: Generator) -> NDArray[np.int64]:
+    """A signal core's thresholds: those of a short survey, so that votes vary, with a few anywhere in their range."""
+    windows = [by_channel(settings, codes) for codes in random_samples(settings, rng, 2)]
+    row = np.array(plain_signal.calibrate(with_window(settings, survey=2), windows).row())
+    limits = front_end_of(settings).threshold_limits(settings)
+    for place in np.flatnonzero(rng.random(len(row)) < 0.1):
+        row[place] = between(rng, 0, limits[place])
+    return row
+
+
+def random_samples(settings: Settings, rng: Generator, count: int) -> NDArray[Any]:
+    if window := settings.window:
+        windows = [random_readings(settings, rng, window.length).T for _ in range(count)]
+        return np.array(windows, np.int16).reshape(count, window.readings)
     return rng.integers(1 << settings.planes, size=(count, settings.features)).astype(np.uint8)
 
 
-def extreme_samples(settings: Settings) -> NDArray[np.uint8]:
-    """For the first and the last perceptron: every bit equal to its weight, and every bit opposite."""
+def extreme_samples(settings: Settings) -> NDArray[Any]:
+    """For the first and the last perceptron: every bit equal to its weight, and every bit opposite.
+
+    Windows are silent, at either end of the 16 bits, or leap between the ends.
+    """
+    if settings.window:
+        kinds = [[0], [READING_MIN], [READING_MAX], [READING_MIN, READING_MAX, READING_MAX]]
+        return np.array([np.resize(kind, settings.features) for kind in kinds], np.int16)
     if shape := settings.convolution:
         corners = patterns(settings.seed, settings.filters // 2, shape.patch)[[0, -1]]
         equal = np.pad(corners, [(0, 0), (0, shape.height - shape.patch), (0, shape.width - shape.patch)]).reshape(

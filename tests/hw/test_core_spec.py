@@ -4,6 +4,9 @@ import pytest
 
 from gibbs_hw import PRESETS, CoreSpec
 from gibbs_ref import InputError, Settings
+from signals import signal_settings
+
+SIGNAL = {"max_channels": 3, "max_window": 40, "max_readings": 100}
 
 
 @pytest.mark.parametrize(
@@ -18,6 +21,14 @@ from gibbs_ref import InputError, Settings
         ({"max_classes": 1}, "max_classes must be a whole number from 2 to 256, not 1"),
         ({"lanes": 6, "votes_per_cycle": 3}, "votes_per_cycle must be a power of two that divides the 6 lanes, not 3"),
         ({"lanes": 6, "votes_per_cycle": 4}, "votes_per_cycle must be a power of two that divides the 6 lanes, not 4"),
+        (SIGNAL | {"max_window": 7}, "a signal core's max_window must be a whole number from 8 to 16384, not 7"),
+        (SIGNAL | {"max_channels": 0}, "a signal core's max_channels must be a whole number from 1 to 64, not 0"),
+        (SIGNAL | {"max_readings": 7}, "a signal core's max_readings must be a whole number from 8 to 65536, not 7"),
+        (
+            SIGNAL | {"max_perceptrons": 63},
+            "a signal core's max_perceptrons must be a whole number from 64 to 65536, not 63",
+        ),
+        (SIGNAL | {"votes_per_cycle": 2}, "a signal core's votes_per_cycle must be one of [4, 8, 16, 32], not 2"),
     ],
 )
 def test_messages(sizes, message):
@@ -40,6 +51,56 @@ def test_a_core_sized_for_settings_holds_them_and_no_more(size):
     core.check_holds(Settings(**sizes))
     with pytest.raises(InputError, match=f"raise --max-{size}"):
         core.check_holds(Settings(**sizes | {size: sizes[size] + 1}))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [
+        (SIGNAL | {"word_bits": 48}, r"word_bits must be one of \[16, 32, 64, 128\], not 48"),
+        (SIGNAL | {"max_side": 8}, "images or signals"),
+        ({"max_channels": 3}, "max_window"),
+        ({"max_readings": 100}, "max_window"),
+        ({"max_side": 8, "word_bits": 49, "max_channels": 3}, "max_window|images or signals"),
+    ],
+)
+def test_sizes_that_no_signal_core_has(sizes, message):
+    with pytest.raises(InputError, match=message):
+        CoreSpec(**sizes)
+
+
+def test_a_core_resized_to_take_signals_holds_a_whole_window():
+    core = PRESETS["tiny"].resized(max_window=50, max_channels=3)
+    assert (core.max_readings, core.max_features, core.max_planes) == (150, 150, 8)
+    assert (core.lanes, core.word_bits, core.votes_per_cycle) == (16, 16, 4)
+    assert PRESETS["dense"].resized(max_window=50).word_bits == 128
+
+
+@pytest.mark.parametrize("size", ["lanes", "max_planes", "max_features"])
+def test_a_signal_cores_fixed_sizes_cannot_be_given(size):
+    with pytest.raises(InputError, match=f"so {size} is fixed"):
+        CoreSpec(**SIGNAL).resized(**{size: 4})
+
+
+@pytest.mark.parametrize(
+    ("sizes", "option"), [((4, 15, 128), "channels"), ((2, 21, 128), "window"), ((3, 20, 192), "perceptrons")]
+)
+def test_a_signal_core_sized_for_settings_holds_them_and_no_more(sizes, option):
+    core = PRESETS["signal"].sized_for(signal_settings(3, 20, 128))
+    core.check_holds(signal_settings(3, 20, 128))
+    with pytest.raises(InputError, match=rf"^the model has [^;]*\(raise --max-{option}\)$"):
+        core.check_holds(signal_settings(*sizes))
+
+
+def test_channels_and_length_may_each_fit_and_their_readings_not():
+    with pytest.raises(InputError, match=r"^the model has 120 readings, and the core holds 100"):
+        CoreSpec(**SIGNAL).check_holds(signal_settings(3, 40, 64))
+
+
+def test_windows_and_other_samples_need_their_own_cores():
+    with pytest.raises(InputError, match="use --preset signal"):
+        CoreSpec().check_holds(signal_settings(1, 8, 64))
+    with pytest.raises(InputError, match="the core signal ones"):
+        CoreSpec(**SIGNAL).check_holds(Settings(features=4, perceptrons=64))
 
 
 def test_utilisation_with_and_without_padding():

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gibbs_hw.frames import Opcode, parse_predictions, parse_votes, reply_beats, sample_frames
+from gibbs_hw.frames import Opcode, parse_predictions, parse_votes, reply_beats, sample_frames, stream_frame
 from gibbs_ref import Convolution, Settings
+from signals import signal_settings
 
 SETTINGS = Settings(features=34, planes=2, perceptrons=33, classes=3)
 
@@ -29,6 +30,13 @@ def test_scores_are_signed_and_the_class_comes_last():
 def test_votes_start_at_the_lowest_bit():
     votes = parse_votes(SETTINGS, np.array([[0x00000102, 0xFFFFFFFF]], dtype=np.uint32))
     assert np.flatnonzero(votes).tolist() == [1, 8, 32]
+
+
+def test_a_window_goes_moment_by_moment_as_a_stream_does():
+    window = np.array([[1, 2, 3, 4, 5, 6, 7, 32767], [-1, 0, 0, 0, 0, 0, 0, -32768]], dtype=np.int16)
+    ((header, *body),) = sample_frames(signal_settings(2, 8, 64), Opcode.LEARN, window.reshape(1, -1), 3).tolist()
+    assert (header, body[:4], body[-2:]) == (0x00030001, [1, 0xFFFFFFFF, 2, 0], [0x7FFF, 0xFFFF8000])
+    assert stream_frame(Opcode.LEARN, window.T, 3).tolist() == [0x00030101, *body]
 
 
 def test_each_line_of_an_image_starts_a_beat():

@@ -12,6 +12,7 @@ from amaranth.lib import data, wiring
 from cocotb.triggers import RisingEdge
 
 from gibbs_ref import Settings
+from gibbs_ref.front_ends.signal.views import octaves
 from gibbs_sim.in_cocotb.common import core_spec, generator, start
 
 from ..side_by_side import SideBySide
@@ -44,6 +45,8 @@ def in_use(settings: Settings) -> dict[str, Any]:
     fields: dict[str, Any] = {"last_perceptron": settings.perceptrons - 1, "last_class": settings.classes - 1}
     if core.margin_rule:
         fields["rule"] = settings.margin_rule
+    if window := settings.window:
+        return fields | {"window": vars(window) | {"readings": window.readings, "octaves": octaves(window.length)}}
     if not (shape := settings.convolution):
         return fields | {"last_feature": settings.features - 1, "last_plane": settings.planes - 1}
     down, across = shape.positions

@@ -28,6 +28,18 @@ async def generator(dut: Any) -> None:
 
 
 @cocotb.test()
+async def generator_held(dut: Any) -> None:
+    """The cycles in which it is not held show every output once."""
+    ports = await Ports.after_reset(dut, "generator")
+    await ports.pulse(load=1, seed=(seed := random_bits(ports.rng, 32)))
+    holds = (ports.rng.random(100) < 0.5).tolist()
+    outputs = await ports.stream([{"hold": hold} for hold in holds], "bits", 0)
+    shown = [bits for bits, hold in zip(outputs, holds, strict=True) if not hold][ports.block.latency - 1 :]
+    wanted = [word >> 28 for word in islice(xoshiro128_plus(seed, *STATE_FILL), len(shown))]
+    assert [integer(bits[name] for name in ("tie", "t", "s", "r")) for bits in shown] == wanted
+
+
+@cocotb.test()
 async def tables(dut: Any) -> None:
     ports = await Ports.after_reset(dut, "strings")
     core = ports.core

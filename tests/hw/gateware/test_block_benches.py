@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from functools import cache
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
 import pytest
 
@@ -15,10 +15,12 @@ from small_cores import EVERY_CORE
 SIZED = ("strings", "sample_buffer", "sequencer", "array", "tally", "refresh", "decision", "results", "registers")
 SAME_ON_EVERY_CORE = ("ram", "fixed")
 CONVOLUTIONAL = ("filters", "images")
+SIGNAL = ("signal.windows", "signal.filters")
 BENCHES = {"odd": (*SIZED, "margin"), "single": SIZED + SAME_ON_EVERY_CORE, "pictures": CONVOLUTIONAL}
+BENCHES |= {"tremor": SIGNAL, "drone": SIGNAL}
 # `make test` takes every bench once.
 RUNS = [
-    pytest.param(core, bench, marks=pytest.mark.slow if core == "single" and bench in SIZED else [])
+    pytest.param(core, bench, marks=pytest.mark.slow if core in ("single", "drone") and bench in SIZED + SIGNAL else [])
     for core, names in BENCHES.items()
     for bench in names
 ]
@@ -35,4 +37,6 @@ def test_block(core, bench):
 
 
 def test_no_bench_is_left_out():
-    assert {module.name for module in iter_modules(blocks.__path__)} == {"ports"}.union(*BENCHES.values())
+    prefix = f"{blocks.__name__}."
+    modules = {module.name for module in walk_packages(blocks.__path__, prefix) if not module.ispkg}
+    assert {name.removeprefix(prefix) for name in modules} == {"ports"}.union(*BENCHES.values())

@@ -1,0 +1,1 @@
+"""The benches of the signal front end's blocks."""
