@@ -1,4 +1,4 @@
-"""Three small cores that between them have every block."""
+"""Three small cores that between them have every block but the signal front end's."""
 
 import numpy as np
 

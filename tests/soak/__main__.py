@@ -9,13 +9,12 @@ from collections import Counter
 
 from jobs import in_parallel
 
-from .draws import CONVOLUTIONAL_EVERY, is_convolutional, random_design
+from .draws import kind_of, random_design
 from .host import build_host
 from .trial import run_trial
 
-# An image costs the plain reference as much as ten other samples.
-_IMAGE_SHARE = 0.25
-_DENSE_SHARE = (CONVOLUTIONAL_EVERY - _IMAGE_SHARE) / (CONVOLUTIONAL_EVERY - 1)
+# An image costs as much time as ten other samples, and a window more. Over the kinds' turns, the mean is 1.
+_SHARES = {"dense": 1.825, "convolutional": 0.25, "signal": 0.1}
 _TOTALS = ("samples", "bad frames", "rounds of register accesses", "resets", "cycles")
 
 
@@ -23,7 +22,7 @@ def try_core(job):
     """What was done, and what went wrong."""
     seed, samples = job
     design = random_design(seed)
-    samples = math.ceil(samples * (_IMAGE_SHARE if is_convolutional(seed) else _DENSE_SHARE))
+    samples = math.ceil(samples * _SHARES[kind_of(seed)])
     try:
         return design, run_trial(design, build_host(design.verilog()), seed, samples), None
     except Exception:

@@ -5,7 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benches.stimulus import BETAS, MARGIN_BETAS, MARGINS, between, random_samples, random_settings, random_tallies
+from benches.stimulus import (
+    BETAS,
+    MARGIN_BETAS,
+    MARGINS,
+    between,
+    random_samples,
+    random_settings,
+    random_tables,
+    random_tallies,
+    with_window,
+)
 from gibbs_hw import CoreSpec, GibbsCore
 from gibbs_hw.export import DEFAULT_NAME, core_verilog
 from gibbs_hw.register_map import reset_settings
@@ -13,10 +23,13 @@ from gibbs_hw.timing import cycles_per_sample
 from gibbs_hw.verilog import to_verilog
 from gibbs_ref import InputError, Model, ReferenceEngine, Tallies, spec
 from gibbs_ref.encoders.encoder import fit_encoder
+from gibbs_ref.encoders.readings import ChannelScales
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_PATCH
+from gibbs_ref.front_ends.signal.settings import MAX_CHANNELS, MIN_LENGTH, VIEW_VOTES
 from gibbs_ref.labels import Labels
 
-CONVOLUTIONAL_EVERY = 4
+KINDS = ("dense", "signal", "dense", "convolutional")
+"""They take turns, by the seed."""
 # With many votes a cycle, as in the presets. Left to chance, few such cores would pass the bounds below.
 _WIDE_EVERY = 5
 # They bound the time that a sample costs the simulator.
@@ -38,8 +51,8 @@ class Design:
         return to_verilog(GibbsCore(self.core, model=self.model, mailbox=False), DEFAULT_NAME)
 
 
-def is_convolutional(seed):
-    return seed % CONVOLUTIONAL_EVERY == CONVOLUTIONAL_EVERY - 1
+def kind_of(seed):
+    return KINDS[seed % len(KINDS)]
 
 
 def scattered(rng, high):
@@ -55,10 +68,16 @@ def _size(rng, low, usual, rare):
     return int(rng.integers(low, high, endpoint=True))
 
 
-def _sizes(rng, convolutional, wide):
+def _sizes(rng, kind, wide):
     votes = 8 << between(rng, 0, 2) if wide else 1 << between(rng, 0, 5 if rng.random() < 0.2 else 2)
     sizes = {"max_classes": _size(rng, 2, 6, 40), "votes_per_cycle": votes, "margin_rule": rng.random() < 0.7}
-    if convolutional:
+    if kind == "signal":
+        channels, length = _size(rng, 1, 6, MAX_CHANNELS), _size(rng, MIN_LENGTH, 70, 300)
+        sizes |= {"max_channels": channels, "max_window": length, "word_bits": 16 << between(rng, 0, 3)}
+        readings = between(rng, MIN_LENGTH if rng.random() < 0.2 else length, channels * length)
+        sizes |= {"max_readings": readings, "votes_per_cycle": max(votes, 4)}
+        return sizes | {"max_perceptrons": _size(rng, VIEW_VOTES, 600, 1100)}
+    if kind == "convolutional":
         sizes |= {"max_side": _size(rng, 1, 12, 36), "word_bits": between(rng, 1, MAX_PATCH) ** 2}
         return sizes | {"max_perceptrons": _size(rng, FILTER_STEP, 150, 1100), "lanes": _size(rng, 1, 12, 24)}
     sizes |= {"max_features": _size(rng, 1, 70, 300), "max_planes": _size(rng, 1, 4, spec.MAX_PLANES)}
@@ -66,20 +85,21 @@ def _sizes(rng, convolutional, wide):
     return sizes | {"lanes": votes * _size(rng, 1, 5, 35)}
 
 
-def _random_core(rng, convolutional, wide):
+def _random_core(rng, kind, wide):
     while True:
         try:
-            core = CoreSpec(**_sizes(rng, convolutional, wide))
+            core = CoreSpec(**_sizes(rng, kind, wide))
         except InputError:
             continue
         cycles = cycles_per_sample(core, reset_settings(core), predicting=True)
-        if cycles <= _MOST_CYCLES * (4 if convolutional else 1) and core.xnor_bits_per_cycle <= _MOST_XNOR_BITS:
+        small = kind == "signal" or core.xnor_bits_per_cycle <= _MOST_XNOR_BITS
+        if small and cycles <= _MOST_CYCLES * {"dense": 1, "convolutional": 4, "signal": 8}[kind]:
             return core
 
 
 def random_design(seed):
     rng = np.random.default_rng(seed)
-    core = _random_core(rng, is_convolutional(seed), wide=seed % _WIDE_EVERY == 1)
+    core = _random_core(rng, kind_of(seed), wide=seed % _WIDE_EVERY == 1)
     return Design(core, random_model(core, rng) if rng.random() < 0.25 else None, mailbox=rng.random() < 0.8)
 
 
@@ -105,6 +125,8 @@ def any_settings(core, rng, rule=None):
     # The widest values need the whole capacity, and the paper's own rule needs two unbalanced classes.
     if rng.random() < 0.2:
         settings = replace(reset_settings(core), seed=settings.seed, rule=rule)
+        if settings.window:
+            settings = with_window(settings, hop=1 + scattered(rng, 200), survey=1 + scattered(rng, 12))
     if rng.random() < 0.15:
         settings = replace(settings, classes=2, balanced=False)
     return replace(settings, beta=random_beta(rng, rule), margin=random_margin(rng))
@@ -114,12 +136,15 @@ def random_model(core, rng):
     settings, engine = any_settings(core, rng), ReferenceEngine()
     codes, classes = random_samples(settings, rng, 20), np.arange(20) % settings.classes
     engine.configure(settings)
-    if settings.convolution:
+    if settings.filters:
         engine.calibrate(codes)
     engine.learn(codes, classes)
-    thresholds = engine.read_thresholds() if settings.convolution else None
-    encoder, labels = fit_encoder("planes", codes, planes=settings.planes), Labels.fit(np.arange(settings.classes))
-    return Model(settings, encoder, labels, engine.read_tallies(), thresholds)
+    thresholds = engine.read_thresholds() if settings.filters else None
+    if window := settings.window:
+        encoder = ChannelScales.fit(codes.reshape(len(codes), window.channels, window.length))
+    else:
+        encoder = fit_encoder("planes", codes, planes=settings.planes)
+    return Model(settings, encoder, Labels.fit(np.arange(settings.classes)), engine.read_tallies(), thresholds)
 
 
 def any_tallies(settings, rng):
@@ -145,6 +170,8 @@ def random_weights(settings, rng):
 
 
 def random_thresholds(settings, rng):
+    if settings.window:
+        return random_tables(settings, rng)
     pixels = settings.convolution.patch**2
     levels = [np.arange(spec.THRESHOLD_MAX + 1), np.arange(pixels // 2, pixels), [0, pixels - 1, pixels]]
     return rng.choice(levels[rng.integers(len(levels))], settings.filters)

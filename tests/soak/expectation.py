@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from benches.stimulus import by_channel
 from gibbs_hw.frames import BEAT_BITS, Opcode
 from gibbs_hw.registers import WORD_MAX, Command, Error, Register, Status
 from gibbs_ref import ReferenceEngine, Tallies, TallyOverflowError, spec
+from gibbs_ref.front_ends.signal.plain import Survey
 
 from .host import framed
 from .plain_engine import PlainEngine
@@ -30,7 +32,7 @@ def require_equal(what, **values):
 
 def state_of(engine):
     """All that an engine holds but its weights, which a core makes when they are read."""
-    thresholds = {"thresholds": engine.read_thresholds()} if engine.settings.convolution else {}
+    thresholds = {"thresholds": engine.read_thresholds()} if engine.settings.filters else {}
     return vars(engine.read_tallies()) | thresholds
 
 
@@ -41,6 +43,7 @@ class Expectation:
         self._plain, self._fast = PlainEngine(), ReferenceEngine()
         self.errors, self.counters = Error(0), Counter()
         self.stale, self.surveying, self.was_reset = True, False, True
+        self._survey = None
 
     @property
     def settings(self):
@@ -50,6 +53,10 @@ class Expectation:
     def status(self):
         """At rest."""
         return Status.STALE * self.stale | Status.FULL * self._plain.full | Status.RESET * self.was_reset
+
+    @property
+    def survey_left(self):
+        return self._survey.left if self.surveying and self._survey else 0
 
     def _on_both(self, method, *arguments, **options):
         return [getattr(engine, method)(*arguments, **options) for engine in (self._plain, self._fast)]
@@ -71,16 +78,17 @@ class Expectation:
 
     def configure(self, settings):
         self._on_both("configure", settings)
-        self.stale, self.surveying = True, bool(settings.convolution)
+        self.stale, self.surveying = True, bool(settings.filters)
+        self._survey = Survey(settings) if settings.window else None
 
     def change_settings(self, settings):
         """Keep the tallies and the thresholds."""
-        state, tallies, flags = self.state(), self.tallies(), (self.stale, self.surveying)
+        state, tallies, flags = self.state(), self.tallies(), (self.stale, self.surveying, self._survey)
         self.configure(settings)
         self.write_tallies(tallies)
-        if settings.convolution:
+        if settings.filters:
             self.write_thresholds(np.array(state["thresholds"]))
-        self.stale, self.surveying = flags
+        self.stale, self.surveying, self._survey = flags
 
     def set_margin(self, margin):
         if self.settings.margin_rule:
@@ -127,6 +135,9 @@ class Expectation:
 
     def answer(self, opcode, codes, labels):
         """The beats that good frames of these samples must bring."""
+        if opcode == Opcode.SURVEY:
+            self._take_survey(codes)
+            return framed([])
         if opcode == Opcode.PREDICT:
             return framed(self._predictions(codes) & WORD_MAX)
         if opcode == Opcode.VOTES:
@@ -136,6 +147,13 @@ class Expectation:
             return framed(padded.reshape(len(codes), -1, BEAT_BITS) @ (1 << np.arange(BEAT_BITS, dtype=np.uint64)))
         (self._correct if self.settings.margin_rule else self._tally)(opcode, codes, labels.tolist())
         return framed([])
+
+    def _take_survey(self, windows):
+        """Only the plain reference can stop in mid-survey. `calibrate` holds the fast one to it."""
+        for codes in windows:
+            self._survey.take(by_channel(self.settings, codes))
+        self._on_both("write_thresholds", np.array(self._survey.tables.row()))
+        self.surveying = self._survey.left > 0
 
     def _predictions(self, codes):
         plain, fast = [self._plain.predict(sample) for sample in codes], self._fast.predict(codes)

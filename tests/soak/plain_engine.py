@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 from bitarray import bitarray
 
+from benches.stimulus import by_channel
 from gibbs_ref import Tallies, fixed, spec
 from gibbs_ref.front_ends.dense import plain as plain_dense
 from gibbs_ref.front_ends.image import plain as plain_convolution
+from gibbs_ref.front_ends.signal import plain as plain_signal
 from gibbs_ref.rules.gibbs import plain
 from gibbs_ref.rules.margin import plain as plain_margin
 
@@ -17,6 +19,8 @@ class PlainEngine:
 
     def configure(self, settings):
         self.settings, self.thresholds = settings, [spec.UNCALIBRATED_THRESHOLD] * settings.filters
+        if settings.window:
+            self.thresholds = plain_signal.Tables.of(settings).row()
         self.write_tallies(Tallies.zeros(settings))
 
     def write_tallies(self, tallies):
@@ -48,11 +52,17 @@ class PlainEngine:
     def write_thresholds(self, thresholds):
         self.thresholds = thresholds.tolist()
 
-    def calibrate(self, images):
-        self.configure(self.settings)
-        self.thresholds = plain_convolution.calibrate(self.settings, [bitarray(image) for image in images.tolist()])
+    def calibrate(self, samples):
+        self.configure(settings := self.settings)
+        if settings.window:
+            self.thresholds = plain_signal.calibrate(settings, [by_channel(settings, codes) for codes in samples]).row()
+        else:
+            self.thresholds = plain_convolution.calibrate(settings, [bitarray(image) for image in samples.tolist()])
 
     def votes(self, codes):
+        if self.settings.window:
+            tables = plain_signal.Tables.of(self.settings, self.thresholds)
+            return plain_signal.votes(self.settings, tables, by_channel(self.settings, codes))
         if self.settings.convolution:
             return plain_convolution.votes(self.settings, self.thresholds, bitarray(codes.tolist()))
         return plain_dense.votes(

@@ -18,6 +18,7 @@ NAMED = {
     "stamps": Trial(Design(EVERY_CORE["stamps"]), 3, 8000),
 }
 """`make mutate` plants its faults in these."""
+SIGNAL = {"tremor": Trial(Design(EVERY_CORE["tremor"]), 1, 600)}
 RANDOM_SEEDS = (2, 3, 8)
 """Between them: no mailbox, many classes, 7 × 7 filters, and a model built in."""
 RANDOM_SAMPLES = 2000

@@ -4,7 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from benches.stimulus import windows_in
 from gibbs_hw import Driver
+from gibbs_hw.frames import Opcode
 from gibbs_hw.register_map import reset_settings, setting_values
 from gibbs_hw.registers import Acknowledge, Command, Error, Interrupt, Register, Status
 from gibbs_hw.timing import longest_wait
@@ -42,7 +44,7 @@ class Session:
         self.forget()
         if model := design.model:
             self.expected.write_tallies(model.tallies)
-            if model.settings.convolution:
+            if model.settings.filters:
                 self.expected.write_thresholds(model.thresholds)
 
     @property
@@ -103,11 +105,14 @@ class Session:
     def good_frames(self, opcode, count):
         """The beats to send, and those that must come back."""
         codes, labels = self.traffic.samples(count)
-        if opcode in self.traffic.teaching:
-            self._taught += count
+        return framed(self.traffic.good_frames(opcode, codes, labels)), self._answers(opcode, codes, labels)
+
+    def _answers(self, opcode, codes, labels):
+        if opcode in (*self.traffic.teaching, Opcode.SURVEY):
+            self._taught += len(codes)
         else:
-            self.done["samples"] += count
-        return framed(self.traffic.good_frames(opcode, codes, labels)), self.expected.answer(opcode, codes, labels)
+            self.done["samples"] += len(codes)
+        return self.expected.answer(opcode, codes, labels)
 
     def bad_frame(self):
         beats, error = self.traffic.bad_frame(surveying=self.expected.surveying)
@@ -120,6 +125,16 @@ class Session:
         self.host.put(Channel.SAMPLES, beats)
         self._awaited.append(answers)
 
+    def send_stream(self, opcode, count):
+        """One frame that the core must cut into so many windows, and at times readings that complete no more."""
+        frame, readings, label, left_over = self.traffic.stream(opcode, count)
+        self.host.put(Channel.SAMPLES, framed(frame))
+        self._awaited.append(self._answers(opcode, windows_in(self.settings, readings), np.full(count, label)))
+        if left_over:
+            survey_is_over = opcode == Opcode.SURVEY and not self.expected.surveying
+            self.expected.errors |= Error.BAD_OPCODE if survey_is_over else Error.SHORT_FRAME
+        self.done["streams"] += 1
+
     def command(self, command):
         """Once every frame has gone in, however far the core is with them. The next frames need not wait."""
         self.host.finish_sending(self.patience)
@@ -130,6 +145,11 @@ class Session:
             self._taught = 0
         if command != Command.CONFIGURE:
             self.expected.run(command)
+
+    def point_at_the_start(self):
+        """No state can be reached while the cursor is past the sizes in use."""
+        self.write(Register.CURSOR_CLASS, 0)
+        self.write(Register.CURSOR_PERCEPTRON, 0)
 
     def access_registers(self):
         self.expected.errors |= Error.REFUSED * self.accesses.make_some()

@@ -9,7 +9,7 @@ from soak import __main__ as soak
 from soak.draws import random_design
 from soak.expectation import MismatchError
 from soak.host import build_host
-from soak.quick_set import NAMED, RANDOM_SAMPLES, RANDOM_SEEDS
+from soak.quick_set import NAMED, RANDOM_SAMPLES, RANDOM_SEEDS, SIGNAL
 from soak.steps import deck
 from soak.trial import run_trial
 
@@ -18,9 +18,9 @@ def trial(design, seed, samples):
     return run_trial(design, build_host(design.verilog()), seed, samples)
 
 
-@pytest.mark.parametrize("name", NAMED)
+@pytest.mark.parametrize("name", NAMED | SIGNAL)
 def test_a_named_core_passes_every_kind_of_step(name):
-    design, seed, samples = NAMED[name]
+    design, seed, samples = (NAMED | SIGNAL)[name]
     done = trial(design, seed, samples)
     assert done["samples"] >= samples and done["bad frames"] and done["rounds of register accesses"]
     assert [step.__name__ for step in deck(design) if not done[step.__name__]] == []
@@ -40,8 +40,8 @@ def test_a_seed_repeats_its_trial():
 def test_the_random_cores_are_of_every_kind():
     designs = [random_design(seed) for seed in range(100)]
     assert len({design.core for design in designs}) == 100
-    kinds = {(d.core.convolutional, d.core.margin_rule, d.model is None) for d in designs}
-    assert len(kinds) == 8 and not all(design.mailbox for design in designs)
+    kinds = {(d.core.front_end.title, d.core.margin_rule, d.model is None) for d in designs}
+    assert len(kinds) == 12 and not all(design.mailbox for design in designs)
     assert {design.core.votes_per_cycle for design in designs} == {1, 2, 4, 8, 16, 32}
 
 

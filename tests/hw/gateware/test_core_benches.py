@@ -2,13 +2,17 @@
 
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 
+from gibbs_hw.export import core_verilog
+from gibbs_ref import save_model
 from gibbs_sim.cocotb_run import run_bench
-from small_cores import BENCHES, EVERY_CORE, verilog_of
+from small_cores import BENCHES, EVERY_CORE, SIGNAL_CORES, verilog_of
+from soak.draws import random_model
 
 # `make test` takes each kind of core, and each rule.
-QUICK = {("odd", "samples"), ("odd", "margin"), ("stamps", "convolution")}
+QUICK = {("odd", "samples"), ("odd", "margin"), ("stamps", "convolution"), ("tremor", "signals")}
 RUNS = [
     pytest.param(core, bench, tests, id=f"{core}-{bench}", marks=[] if (core, bench) in QUICK else pytest.mark.slow)
     for core, benches in BENCHES.items()
@@ -18,5 +22,14 @@ RUNS = [
 
 @pytest.mark.parametrize(("core", "bench", "tests"), RUNS)
 def test_core(core, bench, tests):
-    parameters = {"core": asdict(EVERY_CORE[core])}
+    # The benches that all cores share read every tally again and again, so they get only one view.
+    parameters = {"core": asdict(EVERY_CORE[core]), "settings": {"perceptrons": 64} if core in SIGNAL_CORES else {}}
     assert run_bench(verilog_of(core), f"benches.core.{bench}", parameters, seed=1, tests=tests)
+
+
+@pytest.mark.slow
+def test_a_signal_core_with_a_model_built_in(tmp_path):
+    core, path = EVERY_CORE["tremor"], tmp_path / "model.npz"
+    save_model(model := random_model(core, np.random.default_rng(1)), path)
+    parameters = {"core": asdict(core), "model": str(path)}
+    assert run_bench(core_verilog(core, model=model), "benches.core.built_in", parameters, seed=1)

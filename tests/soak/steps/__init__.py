@@ -16,4 +16,6 @@ def deck(design):
         steps.append(settings.set_margin)
     if design.core.convolutional:
         steps += [settings.calibrate, settings.write_thresholds, settings.configure_with_any_sizes]
+    if design.core.max_window:
+        steps += [settings.calibrate, settings.survey, settings.write_thresholds, settings.configure_with_any_window]
     return steps

@@ -8,6 +8,7 @@ from gibbs_hw.registers import Command, Register, Status
 from ..draws import scattered
 from ..expectation import require_equal
 from ..host import ALL_STROBES, Channel, framed
+from .settings import survey, write_thresholds
 from .streams import send_runs
 
 
@@ -19,6 +20,8 @@ def _begin_anything(session):
     for _ in range(between(rng, 0, 3)):
         opcode = session.pick([*traffic.opcodes, Opcode.SURVEY])
         host.put(Channel.SAMPLES, framed(traffic.good_frames(opcode, *traffic.samples(between(rng, 1, 8)))))
+    if session.settings.window and rng.random() < 0.5:
+        host.put(Channel.SAMPLES, framed(traffic.stream(session.pick([*traffic.opcodes, Opcode.SURVEY]), 8)[0]))
     host.stall([Channel.RESULTS], session.pick([0, 0.5, 1]))
     if rng.random() < 0.5:
         host.wait(scattered(rng, 200))
@@ -49,6 +52,9 @@ def reset(session):
         require_equal("the cursor after reset", interface=(0, 0), core=cursor)
     send_runs(session, 2)
     session.check_state()
+    # With its tables cleared, a signal core's votes would say nothing in the steps that follow.
+    if session.settings.window:
+        session.pick([survey, write_thresholds, write_thresholds])(session)
 
 
 def reset_with_a_model(session):

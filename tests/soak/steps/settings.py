@@ -3,18 +3,22 @@
 from dataclasses import replace
 from itertools import permutations
 
-from benches.stimulus import between
+from benches.stimulus import between, with_window
 from gibbs_hw.frames import Opcode
 from gibbs_hw.gateware.front_ends.image.layouts import max_filters, max_patch
 from gibbs_hw.register_map import setting_values
 from gibbs_hw.registers import Command, Error, Register
-from gibbs_ref import Convolution, InputError
+from gibbs_ref import Convolution, InputError, Window
 from gibbs_ref.front_ends.image.settings import FILTER_STEP, MAX_GRID
+from gibbs_ref.front_ends.signal.settings import MIN_LENGTH, VIEW_VOTES
 
 from ..draws import any_settings, random_beta, random_margin, random_thresholds, scattered
+from ..expectation import require_equal
 from ..host import Channel
 from ..session import QUIET_CYCLES
 from .streams import send_runs
+
+_LONGEST_SURVEY = 40
 
 
 def configure(session, rule=None, **changes):
@@ -25,8 +29,8 @@ def configure(session, rule=None, **changes):
         session.write(register, value)
     session.command(Command.CONFIGURE)
     session.take_settings(settings)
-    if settings.convolution and session.rng.random() < 0.9:
-        session.pick([calibrate, write_thresholds])(session)
+    if settings.filters and session.rng.random() < 0.9:
+        session.pick([calibrate, write_thresholds, *[survey] * 2 * bool(settings.window)])(session)
     send_runs(session, 2)
 
 
@@ -34,7 +38,9 @@ def switch_at_the_limit(session):
     """Another opcode or a command straight after each, at the sizes that take longest to leave the pipeline."""
     core = session.core
     sizes = {"classes": core.max_classes}
-    if not core.convolutional:
+    if core.max_window:
+        sizes["perceptrons"] = Window.usable(core.max_perceptrons)
+    elif not core.convolutional:
         sizes["perceptrons"] = core.max_perceptrons // core.lanes * core.lanes or core.max_perceptrons
     configure(session, **sizes)
     session.host.stall(Channel, 0)
@@ -77,7 +83,52 @@ def configure_with_any_sizes(session):
     send_runs(session, 1)
 
 
+def configure_with_any_window(session):
+    """More readings than the core holds, or part of a view, must change nothing."""
+    session.check_state()
+    core, rng, settings = session.core, session.rng, session.settings
+    channels, length = between(rng, 1, core.max_channels), between(rng, MIN_LENGTH, core.max_window)
+    perceptrons = between(rng, 1, core.max_perceptrons) if rng.random() < 0.3 else settings.perceptrons
+    sizes = {Register.CHANNELS: channels, Register.LENGTH: length, Register.PERCEPTRONS: perceptrons}
+    for register, value in (setting_values(core, settings) | sizes).items():
+        session.write(register, value)
+    session.command(Command.CONFIGURE)
+    if channels * length <= core.max_readings and perceptrons % VIEW_VOTES == 0:
+        session.take_settings(replace(with_window(settings, channels=channels, length=length), perceptrons=perceptrons))
+        # A signal core does not look at FEATURES, which keeps its old value.
+        session.accesses.values[Register.FEATURES] = settings.features
+        write_thresholds(session)
+    else:
+        session.expected.errors |= Error.UNSUITED
+        session.expected.set_beta(settings.beta, balanced=settings.balanced)
+    send_runs(session, 1)
+
+
+def survey(session):
+    """Go on with a signal core's survey, framed or streamed, with other frames between. At times, end it early."""
+    expected, rng, sent = session.expected, session.rng, 0
+    while expected.survey_left and sent < _LONGEST_SURVEY:
+        count = between(rng, 1, min(expected.survey_left, 6))
+        session.pick([session.send, session.send_stream])(Opcode.SURVEY, count)
+        sent += count
+        if rng.random() < 0.3:
+            send_runs(session, 1)
+        if rng.random() < 0.2:
+            session.check_state()
+        if rng.random() < 0.05:
+            session.settle()
+            session.point_at_the_start()
+            session.write(Register.SURVEY_LEFT, 0)
+            expected.surveying = False
+    session.check_state()
+    session.point_at_the_start()
+    require_equal("SURVEY_LEFT", references=expected.survey_left, core=session.read(Register.SURVEY_LEFT))
+
+
 def calibrate(session):
+    # A signal core wakes up with the longest survey, which the plain reference is too slow for.
+    if session.settings.window and session.settings.window.survey > _LONGEST_SURVEY:
+        configure(session)
     session.settle()
     images, _ = session.traffic.samples(1 + scattered(session.rng, 12))
     session.chip.assume(session.settings)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gibbs_hw.beats import STREAM
 from gibbs_hw.frames import BEAT_BITS, LABEL_SHIFT, Opcode
 from gibbs_hw.register_map import write_limits
 from gibbs_hw.registers import ADDRESS_BITS, DATA_BITS, Error
@@ -47,6 +48,8 @@ def spoil_one_bit(session):
     _spoil_accesses(session)
     traffic, lowest_bad_class = session.traffic, (session.settings.classes - 1).bit_length()
     for bit in [*range(max(Opcode).bit_length(), LABEL_SHIFT), *range(LABEL_SHIFT + lowest_bad_class, BEAT_BITS)]:
+        if session.settings.window and 1 << bit == STREAM:
+            continue
         opcode = session.pick(traffic.opcodes if bit < LABEL_SHIFT else traffic.teaching)
         frames = traffic.good_frames(opcode, *traffic.samples(1))
         frames[0, 0] |= 1 << bit

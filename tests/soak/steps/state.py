@@ -6,6 +6,7 @@ import numpy as np
 
 from benches.stimulus import between
 from gibbs_hw.frames import Opcode
+from gibbs_hw.register_map import by_register
 from gibbs_hw.registers import (
     WORD_MAX,
     Access,
@@ -18,6 +19,8 @@ from ..draws import any_tallies, close_tallies, random_weights
 from ..expectation import require_equal
 from .settings import configure, set_beta
 from .streams import stream
+
+_NOT_STEPPING = (Register.COUNT, Register.SNAPSHOTS, Register.SURVEY_LEFT)
 
 
 def check_everything(session):
@@ -89,8 +92,13 @@ def use_the_cursor(session):
     state = session.expected.state()
     session.check_weights()
     tables = {Register.TALLY: state["fires"], Register.WEIGHT: session.expected.weights() & WORD_MAX}
+    sizes = session.core.front_end.threshold_registers(settings)
+    thresholds = dict(by_register(sizes, np.array(state["thresholds"]))) if sizes else {}
     for register in (register for register in session.accesses.present if register.access == Access.STATE):
         label, perceptron = (between(rng, 0, size - 1) for size in (settings.classes, settings.perceptrons))
+        # Few perceptrons' numbers are also a channel's.
+        if settings.window and register in sizes:
+            perceptron = between(rng, 0, min(sizes[register], settings.perceptrons - 1))
         if rng.random() < 0.3:
             label, perceptron = (
                 between(rng, 0, session.core.max_classes - 1),
@@ -98,18 +106,18 @@ def use_the_cursor(session):
             )
         session.write(Register.CURSOR_CLASS, label)
         session.write(Register.CURSOR_PERCEPTRON, perceptron)
-        after = label * settings.perceptrons + perceptron + (register not in (Register.COUNT, Register.SNAPSHOTS))
+        after = label * settings.perceptrons + perceptron + (register not in _NOT_STEPPING)
         cursor = divmod(after % (settings.classes * settings.perceptrons), settings.perceptrons)
-        if label >= settings.classes or perceptron >= (
-            settings.filters if register == Register.THRESHOLD else settings.perceptrons
-        ):
+        if label >= settings.classes or perceptron >= sizes.get(register, settings.perceptrons):
             session.require_refused(register, session.pick([None, 0]))
             cursor = label, perceptron
         else:
             if register in tables:
                 wanted = tables[register][label, perceptron]
-            elif register == Register.THRESHOLD:
-                wanted = state["thresholds"][perceptron]
+            elif register in thresholds:
+                wanted = thresholds[register][perceptron]
+            elif register == Register.SURVEY_LEFT:
+                wanted = session.expected.survey_left
             else:
                 wanted = state["counts"][label] if register == Register.COUNT else state["snapshots"]
             require_equal(register.name, references=wanted, core=session.read(register))

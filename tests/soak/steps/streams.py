@@ -14,6 +14,8 @@ from ..host import BUS, LAST, Channel
 from ..session import QUIET_CYCLES
 
 _LONGEST_RUN = 60
+# Runs of windows are shorter, so that their slow plain reference leaves time for the other steps.
+_WINDOW_COST = 4
 
 
 def _commands(session):
@@ -26,7 +28,11 @@ def send_runs(session, runs):
     for _ in range(runs):
         if session.rng.random() < 0.2:
             session.host.put(Channel.SAMPLES, session.bad_frame())
-        session.send(session.pick(session.traffic.opcodes), 1 + scattered(session.rng, _LONGEST_RUN))
+        opcode, count = session.pick(session.traffic.opcodes), 1 + scattered(session.rng, _LONGEST_RUN)
+        if session.settings.window:
+            session.pick([session.send, session.send_stream])(opcode, 1 + count // _WINDOW_COST)
+        else:
+            session.send(opcode, count)
 
 
 def stream(session):
@@ -67,8 +73,7 @@ def hold_the_results(session):
     enabled = session.accesses.values.get(Register.INTERRUPTS, 0)
     causes = Interrupt.RESULT | Interrupt.ERROR * bool(session.expected.errors)
     require_equal("irq", interface=bool(enabled & causes), core=host.irq)
-    session.write(Register.CURSOR_CLASS, 0)
-    session.write(Register.CURSOR_PERCEPTRON, 0)
+    session.point_at_the_start()
     for register in (Register.COUNT, Register.TALLY, Register.WEIGHT, Register.MAILBOX):
         session.require_refused(register, 0)
     counted, started = session.read(Register.CYCLES), host.cycles
