@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from gibbs_hw import PRESETS
-from gibbs_ref import SignalClassifier, load_model
+from gibbs_hw.board import bitstream
+from gibbs_ref import InputError, SignalClassifier, load_model
 from made_up_logs import tone_columns, write_log
 from signals import tones
 
@@ -160,6 +161,21 @@ def test_plan_takes_the_sizes_of_a_window(gibbs):
         assert gibbs("plan", *options, "--json").facts["core"]["max_readings"] == 64
     assert "give --channels and --window" in gibbs("plan", *preset, "--features", 64).err
     assert "use --preset signal" in gibbs("plan", "--preset", "small", "--channels", 2).err
+
+
+def test_the_options_of_a_plan_build_its_core(gibbs):
+    sizes = ("--channels", 3, "--window", 40, "--rate", 1000)
+    (options,) = (line.split()[1:] for line in gibbs("plan", *sizes).out.splitlines() if line.startswith("options"))
+    assert gibbs("plan", *options, "--json").facts["core"] == gibbs("plan", *sizes, "--json").facts["core"]
+
+
+def test_a_boards_core_is_sized_to_a_signal_model(gibbs, monkeypatch):
+    def build(core, board, folder, *, route, model):
+        raise InputError(f"{core.max_channels} × {core.max_window} on {board}, with {model.train_samples} windows")
+
+    monkeypatch.setattr(bitstream, "build_bitstream", build)
+    assert gibbs("fit", *LOG, "-o", "model.npz").status == 0
+    assert "2 × 32 on ulx3s-85f, with 60 windows" in gibbs("synth", "--board", "ulx3s-85f", "--model", "model.npz").err
 
 
 def test_a_log_has_a_profile(gibbs):
