@@ -13,7 +13,7 @@ settings.load_profile("gibbs")
 
 # `make test` runs these, less the tests that are marked slow or need MNIST.
 QUICK = ("ref/", "cli/", "docs/", "test_public_names.py", "hw/gateware/test_block_benches.py")
-QUICK += ("hw/gateware/test_core_benches.py", "hw/test_core_spec.py", "hw/test_frames.py")
+QUICK += ("hw/gateware/test_core_benches.py", "hw/test_core_spec.py", "hw/test_frames.py", "test_layout.py")
 
 
 def pytest_itemcollected(item):
