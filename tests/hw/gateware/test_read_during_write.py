@@ -15,7 +15,7 @@ from lockstep import exercise
 from small_cores import EVERY_CORE
 
 
-@pytest.mark.parametrize("name", ["odd", "stamps"])
+@pytest.mark.parametrize("name", ["odd", "stamps", "tremor"])
 def test_garbage_on_read_during_write_changes_nothing(name, monkeypatch):
     elaborate, spoiled = Memory.elaborate, []
 
@@ -37,5 +37,5 @@ def test_garbage_on_read_during_write_changes_nothing(name, monkeypatch):
 
     rng = np.random.default_rng(0)
     with Driver(HarnessLink(verilog)) as chip:
-        for rule in RULES * (25 if name == "odd" else 8):
+        for rule in RULES * {"odd": 25, "stamps": 8, "tremor": 3}[name]:
             exercise(chip, random_settings(chip.core, rng, rule), rng)
