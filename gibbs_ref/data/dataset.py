@@ -99,7 +99,7 @@ def checked_labels(y: NDArray[Any], samples: int, source: object = "the data") -
         raise InputError(f"{source}: labels must be numbers or text, not {y.dtype}")
     if y.dtype.kind != "f":
         return y
-    if len(bad := np.flatnonzero(~(np.abs(y) <= _LARGEST))):
+    if len(bad := np.flatnonzero(~np.isfinite(y) | (np.abs(np.nan_to_num(y)) > _LARGEST))):
         raise InputError(f"{source}: y[{bad[0]}] is {y[bad[0]]!s}; every sample needs a label")
     # 3.0 and 3 are the same label. So are 0.1 in float32 and in float64, which only their shortest spellings show.
     if (y == np.round(y)).all() and float(np.abs(y).max()) < 2**53:

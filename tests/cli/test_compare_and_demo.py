@@ -39,6 +39,7 @@ def test_compare_under_cocotb(gibbs):
     assert facts["mismatches"] == 0 and "best_single_accuracy" in facts
 
 
+@pytest.mark.slow
 def test_without_a_test_part_compare_predicts_the_training_samples(gibbs, tmp_path):
     np.savez(tmp_path / "data.npz", X=np.random.default_rng(0).normal(size=(25, 7)), y=np.arange(25) % 3)
     outcome = gibbs("compare", "data.npz", *core_options("odd"))

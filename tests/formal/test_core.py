@@ -37,8 +37,8 @@ FAULTS = {
         "result_ignores_ready": Fault(
             "results", r"= frames__tready \|", "= 1'h1 |", "m_axis.t.valid_holds_until_ready"
         ),
-        "result_repeated": Fault("results", r"= head \+ \w+;", "= head;", "results.none_is_repeated"),
-        "result_lost": Fault("results", r"(tail \+) 1'h1", r"\1 1'h0", "queue.offers_what_it_holds"),
+        "result_repeated": Fault("results", r"= read_address \+ \w+;", "= read_address;", "results.none_is_repeated"),
+        "result_lost": Fault("results", r"(write_address \+) 1'h1", r"\1 1'h0", "queue.offers_what_it_holds"),
         "idle_too_soon": Fault("results", r"pending = claimed != 1'h0", "pending = 1'h0", "results.none_is_lost"),
         "receive_takes_nothing": Fault("mailbox", r"\? access__take :", "? 1'h0 :", "ports.each_read_takes_one_beat"),
         "opening_withdraws_a_beat": Fault(

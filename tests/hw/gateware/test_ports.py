@@ -149,8 +149,13 @@ def test_results_wait_unharmed_while_input_keeps_coming(chip, rule, rng):
 
 @pytest.mark.parametrize(
     ("name", "lacks"),
-    [("single", {"margin rule", "convolutional"}), ("odd", {"convolutional"}), ("stamps", set())],
-    ids=["single", "odd", "stamps"],
+    [
+        ("single", {"margin rule", "convolutional", "signal"}),
+        ("odd", {"convolutional", "signal"}),
+        ("stamps", {"signal"}),
+        ("tremor", {"convolutional"}),
+    ],
+    ids=["single", "odd", "stamps", "tremor"],
 )
 def test_every_address_answers_and_all_but_the_documented_ones_refuse(chip, lacks):
     def is_refused(access, *arguments):

@@ -25,6 +25,7 @@ def fitted():
     return SignalClassifier(128, hop=12, epochs=8).fit(TRAIN.x, TRAIN.y)
 
 
+@pytest.mark.slow
 def test_the_example_is_true():
     assert doctest.testmod(signals) == (0, 6)
 
