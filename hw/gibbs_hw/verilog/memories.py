@@ -6,10 +6,31 @@ from amaranth import Shape
 
 from .declarations import attributes, bits
 from .expressions import Expressions, literal, select
+from .names import Names
 from .processes import indented, on_edge, under
 
-# Quartus refuses a loop of over 5,000 iterations.
-_LONGEST_LOOP = 4096
+# Yosys takes time with the square of an `initial` block's length, and Quartus refuses over 5,000 iterations.
+_LONGEST_LOOP = 256
+
+
+def _zeroed(names: Names, key: str, depth: int, width: int) -> list[str]:
+    name = names.claim(key, key)
+    word = names.claim((key, "word"), f"{name}_word")
+
+    def loop(first: str, more: str) -> list[str]:
+        store = f"{name}[{word}] = {literal(0, width)};"
+        return [f"integer {word};", f"initial for ({word} = {first}; {more}; {word} = {word} + 1) {store}"]
+
+    if depth <= _LONGEST_LOOP:
+        return loop("0", f"{word} < {depth}")
+    first, block = (names.claim((key, role), f"{name}_{role}") for role in ("first", "zeros"))
+    more = f"{word} < {first} + {_LONGEST_LOOP}" + (f" && {word} < {depth}" if depth % _LONGEST_LOOP else "")
+    return [
+        f"genvar {first};",
+        f"generate for ({first} = 0; {first} < {depth}; {first} = {first} + {_LONGEST_LOOP}) begin : {block}",
+        *indented(loop(first, more)),
+        "end endgenerate",
+    ]
 
 
 def memory_lines(expressions: Expressions, key: str, memory: Any) -> list[str]:
@@ -20,13 +41,7 @@ def memory_lines(expressions: Expressions, key: str, memory: Any) -> list[str]:
         words = [f"{name}[{address}] = {literal(word, width)};" for address, word in enumerate(content)]
         lines += ["initial begin", *indented(words), "end"]
     else:
-        word = expressions.names.claim((key, "word"), f"{name}_word")
-        loops = [
-            f"for ({word} = {first}; {word} < {min(first + _LONGEST_LOOP, len(content))}; {word} = {word} + 1) "
-            f"{name}[{word}] = {literal(0, width)};"
-            for first in range(0, len(content), _LONGEST_LOOP)
-        ]
-        lines += [f"integer {word};", *under("initial", loops)]
+        lines += _zeroed(expressions.names, key, len(content), width)
 
     def written(port: Any, target: str, condition: Any = None) -> list[str]:
         step, stores = port._granularity, []

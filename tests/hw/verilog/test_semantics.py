@@ -169,9 +169,12 @@ def test_a_random_design(fill, seed, tmp_path):
     assert len(set(wanted)) > CYCLES // 2 and in_icarus(design, stimulus, tmp_path) == wanted
 
 
-def test_no_loop_is_too_long_for_quartus():
+def test_a_deep_memory_is_zeroed_in_short_loops():
     verilog = to_verilog(Design(corners, random.Random(0)), "top")
-    assert re.findall(r"for \(\w+ = (\d+); \w+ < (\d+);", verilog) == [("0", "4096"), ("4096", "4098")]
+    assert re.findall(r"(generate|initial) for \(.*?; (.*?);", verilog, re.DOTALL) == [
+        ("generate", "deep_first < 4098"),
+        ("initial", "deep_word < deep_first + 256 && deep_word < 4098"),
+    ]
 
 
 def _instance(m, rng, known, outputs):
