@@ -3,8 +3,9 @@
 import hashlib
 import json
 from dataclasses import asdict
+from pathlib import Path
 
-from gibbs_hw import PRESETS
+from gibbs_hw import PRESETS, flow
 from gibbs_hw.export import core_verilog
 from gibbs_hw.flow.devices import find_device
 from gibbs_hw.flow.synth import synthesise
@@ -20,7 +21,8 @@ DEVICES |= {"small": "ecp5-25f", "signal-small": "ecp5-25f", "tiny": "ice40-up5k
 def routed(preset):
     """Routing is slow and always ends the same, so the result is kept for as long as the Verilog and the flow are."""
     device = find_device(DEVICES[preset])
-    tools = YOSYS.describe(), device.family.router.describe(), device.family.synthesis, device.router_options
+    sources = [path.read_bytes() for path in sorted(Path(flow.__file__).parent.rglob("*.py"))]
+    tools = YOSYS.describe(), device.family.router.describe(), sources
     kept = LOGS / preset / f"{hashlib.sha256(repr((core_verilog(PRESETS[preset]), tools)).encode()).hexdigest()}.json"
     if not kept.exists():
         result = synthesise(PRESETS[preset], device.name, folder=LOGS / preset)

@@ -10,6 +10,7 @@ from amaranth.lib import wiring
 from gibbs_ref import InputError, Model
 from gibbs_ref.files import check_writable, write_text
 
+from ..flow.nextpnr import RouterOptions
 from ..flow.synth import Synthesis, check_fit, route_for, run_synthesis, work_folder
 from ..flow.tools import run_tool
 from ..spec import CoreSpec
@@ -104,8 +105,9 @@ def write_sources(design: Design, board: Board, clock_mhz: float, work: Path) ->
 
 def _implement(board: Board, clock_mhz: float, work: Path, *, route: bool, placement: int | None = None) -> Synthesis:
     flow = flow_for(board.device)
-    options = flow.router_options
-    result = check_fit(board.device, run_synthesis(board.device.family, work, "board.v top.il"), work, options)
+    options = RouterOptions(flow.router_options, (flow.routed_option, ROUTED))
+    used = run_synthesis(board.device.family, work, "board.v top.il")
+    result = check_fit(board.device, used, work, options.constraints)
     if not (route and result.fits):
         return result
-    return route_for(clock_mhz, result, work, [*options, flow.routed_option, ROUTED], placement)
+    return route_for(clock_mhz, result, work, options, placement)

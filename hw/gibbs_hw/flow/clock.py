@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import ecp5_timing, gowin_timing, ice40_timing
+from . import gowin_timing, ice40_timing
 from .delays import Delays, TimedPath
-from .devices import ECP5, ICE40, Device
+from .devices import ECP5, GW1N, Device
+from .ecp5 import timing as ecp5_timing
 
 SDF_FILE = "delays.sdf"
 # The modules of our own that only wrap the design.
@@ -35,13 +36,11 @@ class Limit:
 
 def routed_delays(device: Device, work: Path) -> Delays:
     delays = Delays((work / SDF_FILE).read_text())
-    cells = json.loads((work / "netlist.json").read_text())["modules"]["top"]["cells"]
-    if device.family.name == ECP5.name:
-        ecp5_timing.add_missing_delays(delays, cells)
-    elif device.family.name == ICE40.name:
-        ice40_timing.add_missing_delays(delays, cells)
-    else:
+    if device.family.name == GW1N.name:
         gowin_timing.add_missing_delays(delays, device)
+    else:
+        timing = ecp5_timing if device.family.name == ECP5.name else ice40_timing
+        timing.add_missing_delays(delays, json.loads((work / "netlist.json").read_text())["modules"]["top"]["cells"])
     return delays
 
 

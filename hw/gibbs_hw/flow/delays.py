@@ -44,6 +44,10 @@ class Delays:
             for port, delay in re.findall(rf"SETUPHOLD \(\w+ {_PORT}\) \(\w+ \w+\) {_DELAY}", text):
                 self.setups[cell, port] = int(delay)
 
+    @staticmethod
+    def is_clock(pin: Pin) -> bool:
+        return pin[1] in (*_CLOCK_PORTS, "WCK")
+
     def add_inner_path(self, cell: str, picoseconds: int) -> None:
         """From one of a cell's own registers to the next."""
         self.launches[cell, "inside"], self.setups[cell, "inside"] = 0, picoseconds

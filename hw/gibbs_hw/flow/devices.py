@@ -6,7 +6,8 @@ from typing import Any
 
 from gibbs_ref import InputError
 
-from .ecp5_registers import use_own_registers
+from .delays import Delays
+from .ecp5.registers import use_own_registers
 from .tools import NEXTPNR_ECP5, NEXTPNR_GOWIN, NEXTPNR_ICE40, Tool
 
 
@@ -35,8 +36,10 @@ class Family:
     package_option: str = "--package"
     shares_cells: bool = False
     """Whether a flip-flop can share a logic cell only with the LUT that feeds it, so that packing decides the fit."""
-    improve: Callable[[dict[str, Any]], None] | None = None
+    improve_netlist: Callable[[dict[str, Any]], None] | None = None
     """Changes the top module of Yosys's JSON netlist."""
+    improve_placement: Callable[[dict[str, Any], Delays, int], None] | None = None
+    """Changes that of nextpnr's, between placing and routing, given its delays and a seed."""
 
     def count(self, cells: Mapping[str, int]) -> Resources:
         used = dict.fromkeys(Resources.__dataclass_fields__, 0)
@@ -82,6 +85,13 @@ def _ecp5_synthesis() -> str:
     return "; ".join(steps)
 
 
+def _shorten_slow_paths(module: dict[str, Any], delays: Delays, seed: int) -> None:
+    # Numba takes a while to load, and `gibbs plan` needs none of it.
+    from .ecp5.placement import shorten_slow_paths
+
+    shorten_slow_paths(module, delays, seed)
+
+
 ECP5 = Family(
     name="ECP5",
     synthesis=_ecp5_synthesis(),
@@ -95,7 +105,8 @@ ECP5 = Family(
     },
     router=NEXTPNR_ECP5,
     usual_mhz=150,
-    improve=use_own_registers,
+    improve_netlist=use_own_registers,
+    improve_placement=_shorten_slow_paths,
 )
 
 

@@ -73,7 +73,7 @@ def _write_ecp5(top: str, work: Path) -> None:
     ]
     run_yosys("; ".join(steps), work)
     write_text(work / "netlist.v", _with_one_process((work / "netlist.v").read_text(encoding="utf-8")))
-    write_text(work / "cells.v", _our_models("ecp5_cells.v"))
+    write_text(work / "cells.v", _our_models("ecp5/cells.v"))
 
 
 def _with_one_process(verilog: str) -> str:

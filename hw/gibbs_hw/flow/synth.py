@@ -19,9 +19,10 @@ from gibbs_ref.files import make_folder, write_text
 from ..gateware.core import GibbsCore
 from ..spec import CoreSpec
 from ..verilog import ToolError, named_ports, to_verilog
-from .clock import SDF_FILE, Limit, limits, limits_table, routed_delays
+from .clock import Limit, limits, limits_table, routed_delays
 from .devices import DEFAULT_DEVICES, Device, Family, Resources, describe_excess, find_device, first_that_holds
-from .tools import YOSYS, run_tool, run_yosys
+from .nextpnr import RouterOptions, place_and_route, run_nextpnr
+from .tools import YOSYS, run_yosys
 
 WORK_FOLDER = "synthesis"
 """Inside the folder that the user names, so that no file of theirs is overwritten."""
@@ -90,7 +91,7 @@ def synthesise(
                 options += ["--vopt", "cst=top.cst"]
             if used.lut4 > _QUICKLY_ROUTED_LUTS:
                 placement = placement or 1
-            return route_for(_AIM_MHZ, result, work, options, placement)
+            return route_for(_AIM_MHZ, result, work, RouterOptions(options), placement)
         return result
 
 
@@ -167,14 +168,14 @@ def run_synthesis(family: Family, work: Path, source: str, top: str = "top") -> 
         write_text(stamp, digest)
     (work / SLOW_BLOCKS).unlink(missing_ok=True)
     netlist = json.loads(mapped.read_text(encoding="utf-8"))
-    if family.improve:
-        family.improve(netlist["modules"][top])
+    if family.improve_netlist:
+        family.improve_netlist(netlist["modules"][top])
     write_text(work / "netlist.json", json.dumps(netlist))
     return family.count(Counter(cell["type"] for cell in netlist["modules"][top]["cells"].values()))
 
 
 def route_for(
-    clock_mhz: float, result: Synthesis, work: Path, options: Sequence[str], placement: int | None = None
+    clock_mhz: float, result: Synthesis, work: Path, options: RouterOptions, placement: int | None = None
 ) -> Synthesis:
     """As `run_router`, with `placement` as the placer's seed.
 
@@ -191,10 +192,9 @@ def route_for(
     return best
 
 
-def run_router(clock_mhz: float, result: Synthesis, work: Path, options: Sequence[str], placement: int) -> Synthesis:
+def run_router(clock_mhz: float, result: Synthesis, work: Path, options: RouterOptions, placement: int) -> Synthesis:
     """Place and route netlist.json in `work`, and add the clock rate or the problem to `result`."""
-    options = [*options, "--seed", str(placement), "--freq", f"{clock_mhz:g}", "--timing-allow-fail"]
-    if failure := run_nextpnr(f"Routing on {result.device.name}", result.device, work, [*options, "--sdf", SDF_FILE]):
+    if failure := place_and_route(clock_mhz, result.device, work, options, placement):
         if re.search(r"unable to (place|find)|failed to (place|expand|route)|routing design failed", failure, re.I):
             return replace(result, problem=f"nextpnr finds no room for it ({failure})")
         raise ToolError(f"nextpnr failed: {failure}")
@@ -202,10 +202,3 @@ def run_router(clock_mhz: float, result: Synthesis, work: Path, options: Sequenc
     clocks = json.loads((work / "routing.json").read_text())["fmax"].values()
     fmax_mhz = min(found[0].mhz, *(clock["achieved"] for clock in clocks))
     return replace(result, fmax_mhz=fmax_mhz, limits=found, placement=placement)
-
-
-def run_nextpnr(step: str | None, device: Device, work: Path, options: Sequence[str]) -> str | None:
-    assert device.family.router is not None
-    arguments = [*device.router_options, device.family.package_option, device.package, *options]
-    arguments += ["--json", "netlist.json", "--report", "routing.json"]
-    return run_tool(step, device.family.router, [*arguments, "--log", "nextpnr.log", "--quiet"], work)

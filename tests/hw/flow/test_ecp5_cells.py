@@ -36,7 +36,7 @@ def run(tmp_path):
             lines.append(f"{cycle}; #5 {clocks} = ~0; #5 {clocks} = 0; seen[{number}] = {shown};")
         lines += ['$write("PASS");', *(f'$write(" %0d", seen[{number}]);' for number in range(len(cycles))), "end"]
         (tmp_path / "bench.v").write_text("\n".join(["module bench;", *lines, "endmodule", ""]))
-        verdict = simulate([tmp_path / "bench.v", files("gibbs_hw.flow") / "ecp5_cells.v"], tmp_path)
+        verdict = simulate([tmp_path / "bench.v", files("gibbs_hw.flow") / "ecp5/cells.v"], tmp_path)
         return list(map(int, verdict.split()[1:])) if verdict.startswith("PASS") else verdict
 
     return run

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from gibbs_hw.flow.ecp5_registers import use_own_registers
+from gibbs_hw.flow.ecp5.registers import use_own_registers
 
 CLOCK, OTHER_CLOCK, ENABLE, OTHER = 2, 3, 4, 5
 

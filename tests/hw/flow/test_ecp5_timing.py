@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 from gibbs_hw.flow.delays import Delays
-from gibbs_hw.flow.ecp5_timing import add_missing_delays
+from gibbs_hw.flow.ecp5.timing import add_missing_delays
 
 # A register, a wire, the cell, 1 ns of wire, and a register.
 SDF = r"""

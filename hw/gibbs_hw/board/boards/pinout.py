@@ -8,7 +8,8 @@ from gibbs_ref.errors import shown
 from gibbs_ref.files import write_text
 
 from ...flow.databases import Pad, packages
-from ...flow.synth import run_nextpnr, work_folder
+from ...flow.nextpnr import run_nextpnr
+from ...flow.synth import work_folder
 from ..families import OSCILLATOR, flow_for
 from .description import Board, Pin
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .delays import Delays
+from ..delays import Delays
 
 # From a multiplier's input registers to its output register: a register's delay, and the setup with no input register.
 _INSIDE_MULTIPLIER = 735 + 3486

@@ -1,0 +1,1 @@
+"""What the flow adds to Yosys and nextpnr for an ECP5."""
