@@ -154,5 +154,8 @@ def shorten_slow_paths(module: dict[str, Any], delays: Delays, seed: int) -> Non
     if len(graph.wire_arc):
         annealer.anneal(layout, graph, seed)
         write_layout(list(cells.values()), layout)
+    # nextpnr drops a port that it wrote with no net, and then misses it on a multiplier.
+    for cell in cells.values():
+        cell["connections"] = {port: nets or ["x"] for port, nets in cell["connections"].items()}
     # This placer moves no cell that has a place, but checks each. Cold, it stops after a few rounds.
     module["settings"] |= {"placer": "sa", "placer1/startTemp": "1e-8"}
