@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from copy import deepcopy
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from amaranth import Module, Signal
@@ -82,19 +83,34 @@ def test_registers_spread_out_along_a_long_way():
     assert (after["start"], after["end"]) == ((0, 5, "EBR0"), (60, 5, "EBR0"))
 
 
+def test_flip_flops_with_a_reset_of_their_own_move_through_full_tiles():
+    design = Placed()
+    design.fixed("start", 0, 5)
+    design.fixed("end", 30, 5)
+    for x, slot in product(range(1, 30), range(8)):
+        design.flip_flop(f"ff_{x}_{slot}", x, 6, slot, LSR="rare" if x == 1 else "usual")
+    for slot in range(8):
+        design.wire(("start", "DO"), (f"ff_1_{slot}", "M"))
+        design.delays.setups["end", f"DI{slot}"] = 0
+        design.wire((f"ff_1_{slot}", "Q"), ("end", f"DI{slot}"))
+    after = design.improved()
+    (column,) = {after[f"ff_1_{slot}"][0] for slot in range(8)}
+    assert column == pytest.approx(10, abs=2)
+
+
 def crowded(seed):
     """Tiles of every kind with a row of RAM between them, and random wires."""
     design, draw = Placed(), random.Random(seed)
     design.fixed("ram", 3, 3)
     for x, y in [(x, y) for x in range(2, 10) for y in (1, 2, 4, 5)]:
-        reset, is_ram = draw.choice("rrs"), (x, y) in [(8, 2), (9, 5)]
+        reset, is_ram = draw.choice("rrs"), (x, y) in [(8, 2), (9, 4)]
         if is_ram:
             design.add(f"port_{x}_{y}", "TRELLIS_RAMW", x, y, "SLICEC.RAMW")
         for slot in range(8):
             name, link = f"{x}_{y}_{slot}", 8 * x + slot
             if is_ram and slot < 6:
                 design.lut(f"bit_{name}", x, y, slot, "DPRAM" if slot < 4 else "RAMW_BLOCK")
-            elif y in (1, 4) and 24 <= link < 36:
+            elif y in (1, 5) and 16 <= link < 28:
                 design.lut(f"carry_{name}", x, y, slot, "CCU2", FCI=(y, link), FCO=(y, link + 1))
             elif draw.random() < 0.6:
                 design.lut(f"lut_{name}", x, y, slot)
@@ -112,15 +128,20 @@ def crowded(seed):
     return design
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_result_is_a_legal_placement(seed):
-    design = crowded(seed)
-    before, after = places(design.cells), design.improved(seed)
+def test_every_kind_of_cell_moves_and_the_result_is_legal():
+    moved = set()
+    for seed in range(4):
+        design = crowded(seed)
+        before, after = places(design.cells), design.improved(seed)
+        check_legal(design, before, after)
+        moved |= {name.split("_")[0] for name in after if after[name][:2] != before[name][:2]}
+    assert moved == {"lut", "ff", "carry", "bit", "port"}
+
+
+def check_legal(design, before, after):
     assert len(set(after.values())) == len(after)
     assert {(x, y) for name, (x, y, _) in after.items() if name != "ram"} <= {place[:2] for place in before.values()}
     assert [name for name, (_, y, _) in after.items() if y == 3] == ["ram"]
-    for kind in ("lut", "ff", "carry", "bit"):
-        assert any(after[name][:2] != before[name][:2] for name in after if name.startswith(kind)), kind
 
     shared, shifts = defaultdict(set), defaultdict(set)
     for name, (x, y, site) in after.items():

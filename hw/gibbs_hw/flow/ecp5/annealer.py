@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from gibbs_ref.kernels.compiler import kernel
 
-Ints, Floats = NDArray[np.int32], NDArray[np.float64]
+Ints = NDArray[np.int32]
+Floats = NDArray[np.float64]
 
 # A tile has eight slots, in slices of two. A slot has a site for a LUT, a flip-flop and a LUT RAM's write port.
 LUT, FLIP_FLOP, WRITE_PORT = range(3)
@@ -22,13 +23,15 @@ ALONE, PAIRED, CHAINED = range(3)
 NONE = -1
 REACH = 8
 """The most tiles that a cell moves at once, in each direction."""
+_WHOLE_TILE = -1
+"""In place of the slots that a move goes: all of the unit's tile goes with it."""
 
 # A round times the design once, and tries as many moves as there are cells.
-_ROUNDS = 200
+_ROUNDS = 400
 # τ as a share of the slowest path, in the first round and the last.
 _SOFTNESS = 0.05, 0.02
 # What all paths together cost, as a share of what the wires' length does.
-_TIMING_COST = 0.1
+_TIMING_COST = 0.2
 # In tiles of wire. It falls evenly to zero.
 _FIRST_TEMPERATURE = 0.7
 # The share of the moves that goes to the cells of slow paths.
@@ -120,7 +123,7 @@ def _try_moves(layout: Layout, graph: Graph, weights: Floats, factors: Floats, m
     wire_cells, wire_share, cell_starts, cell_wires = graph[-4:]
     width, has_room = has_logic.shape[1], has_logic.ravel()
     row, column = site // TILE_SITES // width, site // TILE_SITES % width
-    sources = np.empty(SLOT_SITES * len(unit_cells), np.int32)
+    sources = np.empty(max(SLOT_SITES * len(unit_cells), TILE_SITES), np.int32)
     moved, seen_in = np.empty(2 * len(sources), np.int32), np.full(len(site), NONE)
 
     def put(cell: int, place: int) -> None:
@@ -158,13 +161,18 @@ def _try_moves(layout: Layout, graph: Graph, weights: Floats, factors: Floats, m
     for move in range(len(moves)):
         own, across, down, slots = moves[move]
         chosen = unit_cells[unit_starts[own]]
-        if tie[chosen] == CHAINED:
+        takes_tile = slots == _WHOLE_TILE and tie[chosen] != CHAINED
+        if slots == _WHOLE_TILE or tie[chosen] == CHAINED:
             slots = 0
         slots = (site[chosen] // SLOT_SITES + slots) % TILE_SLOTS - site[chosen] // SLOT_SITES % TILE_SLOTS
         shift = (down * width + across) * TILE_SITES + slots * SLOT_SITES
         in_the_way = occupant[site[chosen] + shift]
         swaps = 0
-        if tie[chosen] == ALONE and (in_the_way == NONE or tie[in_the_way] == ALONE):
+        if takes_tile:
+            for within in range(TILE_SITES):
+                sources[within] = site[chosen] - site[chosen] % TILE_SITES + within
+            swaps = TILE_SITES
+        elif tie[chosen] == ALONE and (in_the_way == NONE or tie[in_the_way] == ALONE):
             sources[0], swaps = site[chosen], 1
         else:
             # The leading slot goes first, so that a chain may move along itself.
@@ -203,7 +211,9 @@ def _draw_moves(random: np.random.Generator, chances: Floats, count: int) -> Int
     units = random.permutation(np.repeat(np.arange(len(chances)), random.multinomial(count, chances / chances.sum())))
     reach = random.choice([1, 1, 1, 2, 2, 4, REACH], count)
     across, down = (random.integers(-reach, reach + 1) for _ in range(2))
-    return np.stack([units, across, down, random.integers(TILE_SLOTS, size=count)], axis=1, dtype=np.int32)
+    # Flip-flops with a rare reset find no tile to join, and can only take theirs along.
+    slots = np.where(random.random(count) < 0.01, _WHOLE_TILE, random.integers(TILE_SLOTS, size=count))
+    return np.stack([units, across, down, slots], axis=1, dtype=np.int32)
 
 
 def anneal(layout: Layout, graph: Graph, seed: int) -> None:

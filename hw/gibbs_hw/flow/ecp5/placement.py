@@ -76,14 +76,15 @@ def read_layout(cells: Sequence[Cell]) -> Layout:
     places = [re.split(r"X|/Y|/", cell["attributes"][_PLACE])[1:] for cell in cells]
     columns, rows = (_ints(int(place[axis]) for place in places) + REACH for axis in (0, 1))
     is_logic = np.array([name in _SITE_NAMES for *_, name in places])
-    has_logic = np.zeros((rows.max() + 1 + REACH, columns.max() + 1 + REACH), bool)
+    has_logic = np.zeros((rows.max() + 1 + REACH, columns.max() + 1 + REACH), np.bool_)
     has_logic[np.ix_(np.unique(rows[is_logic]), np.unique(columns[is_logic]))] = True
     within_tile = _ints(_SITE_NAMES.index(name) if name in _SITE_NAMES else 0 for *_, name in places)
     site = _ints((rows * has_logic.shape[1] + columns) * TILE_SITES + within_tile)
     occupant = np.full(has_logic.size * TILE_SITES, NONE, np.int32)
     occupant[site[is_logic]] = np.flatnonzero(is_logic)
 
-    unit, tie, slots = np.full(len(cells), NONE, np.int32), np.full(len(cells), ALONE, np.int32), []
+    unit, tie = np.full(len(cells), NONE, np.int32), np.full(len(cells), ALONE, np.int32)
+    slots: list[list[int]] = []
     for members in _units(cells, site.tolist()):
         if is_logic[members[0]]:
             one_a_slot = {site[member] // SLOT_SITES: member for member in members}
@@ -107,7 +108,8 @@ def read_graph(names: Sequence[str], delays: Delays) -> Graph:
         for number, (tail, head, _) in enumerate(arcs)
         if tail[0] != head[0] and not _DIRECT_INPUTS.fullmatch(head[1])
     ]
-    fanouts, wires_of = Counter(tail for _, tail, _ in wires), [[] for _ in names]
+    fanouts = Counter(tail for _, tail, _ in wires)
+    wires_of: list[list[int]] = [[] for _ in names]
     for wire, (_, tail, head) in enumerate(wires):
         wires_of[cells[tail[0]]].append(wire)
         wires_of[cells[head[0]]].append(wire)
