@@ -1,4 +1,4 @@
-"""Plant faults in two tiny cores, and run on each fault what `make test` runs on that core."""
+"""Plant faults in tiny cores, and run on each fault what `make test` runs on that core."""
 
 import argparse
 import sys
@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from jobs import in_parallel
-from soak.quick_set import EVERY_TRIAL, NAMED
+from soak.quick_set import EVERY_TRIAL
 
 from .mutants import plant
 from .verdict import CAUGHT, NO_FAULT, SURVIVED, judge
 
 _WANTED_SHARE = 0.9
+# One for each front end. The signal core has slots.
+_USUAL_CORES = ("odd", "stamps", "tremor", "thumb")
 
 
 def _summary(tally):
@@ -25,7 +27,7 @@ def _summary(tally):
 
 def main():
     parser = argparse.ArgumentParser(prog="make mutate", description=__doc__)
-    parser.add_argument("cores", nargs="*", default=list(NAMED), help=f"of {', '.join(EVERY_TRIAL)}")
+    parser.add_argument("cores", nargs="*", default=list(_USUAL_CORES), help=f"of {', '.join(EVERY_TRIAL)}")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=75, help="for each core")
     options, started = parser.parse_args(), time.monotonic()

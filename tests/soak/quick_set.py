@@ -13,17 +13,13 @@ class Trial(NamedTuple):
     samples: int
 
 
-NAMED = {
+EVERY_TRIAL = {
     "odd": Trial(Design(EVERY_CORE["odd"]), 2, 20_000),
     "stamps": Trial(Design(EVERY_CORE["stamps"]), 3, 8000),
-}
-"""`make mutate` plants its faults in these, or in one of the next if it is named."""
-WITH_SLOTS = {
     "tremor": Trial(Design(EVERY_CORE["tremor"]), 1, 900),
     "archive": Trial(Design(EVERY_CORE["archive"]), 1, 2000),
+    "thumb": Trial(Design(EVERY_CORE["thumb"]), 1, 2000),
 }
-CAMERA = {"thumb": Trial(Design(EVERY_CORE["thumb"]), 1, 2000)}
-EVERY_TRIAL = NAMED | WITH_SLOTS | CAMERA
 RANDOM_SEEDS = (2, 3, 8)
 """Between them: no mailbox, many classes, 7 × 7 filters, and a model built in."""
 RANDOM_SAMPLES = 2000

@@ -10,7 +10,7 @@ from soak import __main__ as soak
 from soak.draws import random_design
 from soak.expectation import MismatchError
 from soak.host import build_host
-from soak.quick_set import EVERY_TRIAL, NAMED, RANDOM_SAMPLES, RANDOM_SEEDS
+from soak.quick_set import EVERY_TRIAL, RANDOM_SAMPLES, RANDOM_SEEDS
 from soak.steps import deck
 from soak.trial import run_trial
 
@@ -34,7 +34,7 @@ def test_a_random_core_equals_both_references(seed):
 
 
 def test_a_seed_repeats_its_trial():
-    design = NAMED["odd"].design
+    design = EVERY_TRIAL["odd"].design
     assert trial(design, 5, 500) == trial(design, 5, 500) != trial(design, 6, 500)
 
 
@@ -53,7 +53,7 @@ def test_the_random_cores_are_of_every_kind():
 def test_it_notices_when_the_two_references_differ(monkeypatch):
     monkeypatch.setattr(plain, "halve", lambda tally: tally // 2)
     with pytest.raises(MismatchError, match=r"plain has .*, and fast "):
-        trial(*NAMED["odd"])
+        trial(*EVERY_TRIAL["odd"])
 
 
 def test_a_failure_prints_its_seed_and_the_command_that_repeats_it(monkeypatch, capsys):
@@ -72,4 +72,4 @@ def test_a_failure_prints_its_seed_and_the_command_that_repeats_it(monkeypatch, 
 def test_the_host_gives_up_on_a_core_that_is_slower_than_its_bound(monkeypatch):
     monkeypatch.setattr("soak.session.longest_wait", lambda core: 20)
     with pytest.raises(CoreError, match=r"in time|nothing moved"):
-        trial(*NAMED["odd"])
+        trial(*EVERY_TRIAL["odd"])
