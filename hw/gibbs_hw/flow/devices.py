@@ -85,11 +85,12 @@ def _ecp5_synthesis() -> str:
     return "; ".join(steps)
 
 
-def _shorten_slow_paths(module: dict[str, Any], delays: Delays, seed: int) -> None:
+def _improve_ecp5_placement(module: dict[str, Any], delays: Delays, seed: int) -> None:
     # Numba takes a while to load, and `gibbs plan` needs none of it.
-    from .ecp5.placement import shorten_slow_paths
+    from .ecp5.placement import prepare_to_route, shorten_slow_paths
 
     shorten_slow_paths(module, delays, seed)
+    prepare_to_route(module)
 
 
 ECP5 = Family(
@@ -106,7 +107,7 @@ ECP5 = Family(
     router=NEXTPNR_ECP5,
     usual_mhz=150,
     improve_netlist=use_own_registers,
-    improve_placement=_shorten_slow_paths,
+    improve_placement=_improve_ecp5_placement,
 )
 
 

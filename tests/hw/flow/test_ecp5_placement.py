@@ -19,7 +19,7 @@ from gibbs_hw.flow import synth
 from gibbs_hw.flow.delays import Delays
 from gibbs_hw.flow.devices import DEVICES, ECP5
 from gibbs_hw.flow.ecp5 import annealer
-from gibbs_hw.flow.ecp5.placement import shorten_slow_paths
+from gibbs_hw.flow.ecp5.placement import prepare_to_route, shorten_slow_paths
 from gibbs_hw.gateware.lib.fixed import Exp
 from gibbs_hw.verilog import ToolError
 
@@ -53,7 +53,7 @@ class Placed:
 
     def improved(self, seed=1):
         """The column, row and site of each cell."""
-        module = {"cells": deepcopy(self.cells), "settings": {}}
+        module = {"cells": deepcopy(self.cells)}
         shorten_slow_paths(module, self.delays, seed)
         return places(module["cells"])
 
@@ -187,9 +187,10 @@ def test_nextpnr_refuses_an_illegal_placement(monkeypatch):
         carry = next(cell for cell in luts if cell["parameters"].get("MODE") == "CCU2")
         plain = next(cell for cell in luts if "MODE" not in cell["parameters"])
         carry["attributes"], plain["attributes"] = plain["attributes"], carry["attributes"]
+        prepare_to_route(module)
 
     monkeypatch.setitem(DEVICES, "ecp5-25f", with_placement_step(DEVICES["ecp5-25f"], put_logic_beside_a_carry))
-    with pytest.raises(ToolError, match="validity check failed"):
+    with pytest.raises(ToolError, match="is not valid for cell"):
         synth.synthesise(Exp(), "ecp5-25f", placement=1)
 
 
@@ -201,7 +202,7 @@ class EveryKindOfCell(wiring.Component):
         m = Module()
         count, product = Signal(10), Signal(16)
         m.submodules.block = block = Memory(shape=8, depth=1024, init=[n % 251 for n in range(1024)])
-        m.submodules.luts = luts = Memory(shape=8, depth=16, init=[])
+        m.submodules.luts = luts = Memory(shape=8, depth=16, init=[n * 37 % 251 for n in range(16)])
         far, near, write = block.read_port(), luts.read_port(), luts.write_port()
         m.d.comb += [far.addr.eq(count), near.addr.eq(count), write.addr.eq(count[4:])]
         m.d.comb += [write.data.eq(far.data), write.en.eq(self.rx)]
@@ -209,15 +210,21 @@ class EveryKindOfCell(wiring.Component):
         return m
 
 
+def kept_by_swaps(table, mode):
+    """The router may swap any inputs of plain logic, but none of a LUT RAM. The last four bits make a carry."""
+    return {"LOGIC": table.count("1"), "CCU2": (table.count("1"), table[-4:].count("1"))}.get(mode, table)
+
+
 def configuration(folder, board):
-    """All but the wires. The router may change the order of a LUT's inputs, which keeps the number of its ones."""
+    """All but the wires, and the router's choice between a tile's two resets."""
     assert bitstream.build_bitstream(lambda hz: EveryKindOfCell(), board, folder, clocks_mhz=[25]).bitstream
     found = set()
     for part in (folder / synth.WORK_FOLDER / "routed.txt").read_text().split("\n."):
-        heading, *lines = part.splitlines()
+        heading, *lines = re.sub(r"enum: LSR[01]", "enum: LSR", part).splitlines()
         for number, line in enumerate(lines):
-            if lut := re.fullmatch(r"word: (SLICE.*INIT) (\d+)", line):
-                found.add((heading, lut[1], lut[2].count("1")))
+            if lut := re.fullmatch(r"word: (SLICE.)(.*INIT) (\d+)", line):
+                mode = re.search(rf"{lut[1]}.MODE (\w+)", part)[1]
+                found.add((heading, lut[1], lut[2], kept_by_swaps(lut[3], mode)))
             elif line and not re.match(r"arc:|enum: SLICE.\.[A-D][01]MUX", line):
                 found.add((heading, line, heading.startswith("bram_init") and number))
         if not heading.startswith("tile"):

@@ -156,8 +156,16 @@ def shorten_slow_paths(module: dict[str, Any], delays: Delays, seed: int) -> Non
     if len(graph.wire_arc):
         annealer.anneal(layout, graph, seed)
         write_layout(list(cells.values()), layout)
-    # nextpnr drops a port that it wrote with no net, and then misses it on a multiplier.
-    for cell in cells.values():
+
+
+def prepare_to_route(module: dict[str, Any]) -> None:
+    """Make up for what nextpnr loses when it reads its own placement back."""
+    for cell in module["cells"].values():
+        # It drops a port that it wrote with no net, and then misses it on a multiplier.
         cell["connections"] = {port: nets or ["x"] for port, nets in cell["connections"].items()}
+        # A LUT that has its place on loading counts as plain logic, and the router would swap the inputs of carries
+        # and LUT RAMs. One that the placer puts there keeps its mode.
+        if cell["type"] == "TRELLIS_COMB":
+            cell["attributes"]["BEL"] = cell["attributes"].pop(_PLACE)
     # This placer moves no cell that has a place, but checks each. Cold, it stops after a few rounds.
     module["settings"] |= {"placer": "sa", "placer1/startTemp": "1e-8"}
