@@ -69,6 +69,7 @@ def _ecp5_synthesis() -> str:
     command = "synth_ecp5 -nowidelut"
     # ABC would let all logic grow as deep as the deepest, to save LUTs. With -t each output keeps its least depth.
     # Wide LUTs would cost a quarter more area, and the design is pipelined for plain LUT4.
+    # The annealer would also part their halves.
     mapping = "strash;&get,-n;" + "&st;&synch2;&if,-K,4,-t,-C,16;" * 2 + "&put"
     steps = [
         f"{command} -run :map_ffs",

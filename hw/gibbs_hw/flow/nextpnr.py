@@ -13,7 +13,7 @@ from .delays import Delays
 from .devices import Device
 from .tools import run_tool
 
-_PLACED = "placed.json"
+_PLACED, _LOG = "placed.json", "nextpnr.log"
 _log = logging.getLogger(__name__)
 
 
@@ -31,8 +31,9 @@ def place_and_route(clock_mhz: float, device: Device, work: Path, options: Route
     if not device.family.improve_placement:
         return run_nextpnr(routing, device, work, [*common, *options.constraints, *options.outputs])
     placing = [*common, *options.constraints, "--no-route", "--write", _PLACED]
-    if failure := run_nextpnr(f"Placing on {device.name}", device, work, placing, log="placer.log"):
+    if failure := run_nextpnr(f"Placing on {device.name}", device, work, placing):
         return failure
+    (work / _LOG).replace(work / "placer.log")
     _log.info("Shortening the slowest paths; this can take minutes")
     placed = json.loads((work / _PLACED).read_text(encoding="utf-8"))
     device.family.improve_placement(placed["modules"]["top"], Delays((work / SDF_FILE).read_text()), seed)
@@ -41,15 +42,9 @@ def place_and_route(clock_mhz: float, device: Device, work: Path, options: Route
 
 
 def run_nextpnr(
-    step: str | None,
-    device: Device,
-    work: Path,
-    options: Sequence[str],
-    *,
-    netlist: str = "netlist.json",
-    log: str = "nextpnr.log",
+    step: str | None, device: Device, work: Path, options: Sequence[str], *, netlist: str = "netlist.json"
 ) -> str | None:
     assert device.family.router is not None
     arguments = [*device.router_options, device.family.package_option, device.package, *options]
     arguments += ["--json", netlist, "--report", "routing.json"]
-    return run_tool(step, device.family.router, [*arguments, "--log", log, "--quiet"], work)
+    return run_tool(step, device.family.router, [*arguments, "--log", _LOG, "--quiet"], work)
