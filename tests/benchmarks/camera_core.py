@@ -7,7 +7,7 @@ import numpy as np
 
 from gibbs_ref import load_data
 
-from .common import image_folders, run_gibbs, table
+from .common import a_second, image_folders, run_gibbs, table
 from .cores import routed
 
 TRAIN, TEST = 5000, 1000
@@ -25,7 +25,7 @@ def compared(folder):
 
 def row(name, facts, mhz):
     cycles = facts["learn_cycles_per_sample"], facts["predict_cycles_per_sample"]
-    speed = " / ".join(f"{each:,.0f}" for each in cycles), " / ".join(f"{mhz * 1e6 / each:,.0f}" for each in cycles)
+    speed = " / ".join(f"{each:,.0f}" for each in cycles), " / ".join(a_second(mhz, each) for each in cycles)
     return [name, facts["mismatches"], *speed]
 
 

@@ -20,6 +20,11 @@ def table(header, rows):
     return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
 
 
+def a_second(mhz, cycles):
+    """To three digits, since another placement changes the second."""
+    return f"{float(f'{mhz * 1e6 / cycles:.3g}'):,.0f}"
+
+
 def mnist_folder():
     if not (folder := os.environ.get("GIBBS_MNIST")):
         print("Skipped: set GIBBS_MNIST to the folder of MNIST's IDX files")

@@ -9,7 +9,7 @@ from gibbs_ref.learning.learner import accuracy
 from gibbs_sim import simulate
 from jobs import in_parallel
 
-from .common import mnist_folder, table
+from .common import a_second, mnist_folder, table
 from .cores import routed
 
 WORK = [
@@ -52,7 +52,7 @@ def measure():
         return None
     rows = []
     for (preset, rule, data, _), (score, perceptrons, cycles) in zip(WORK, in_parallel(_learned, WORK), strict=True):
-        hz = routed(preset)["mhz"] * 1e6
-        speed = " / ".join(f"{each:.1f}" for each in cycles), " / ".join(f"{hz / each:,.0f}" for each in cycles)
+        mhz = routed(preset)["mhz"]
+        speed = " / ".join(f"{each:.1f}" for each in cycles), " / ".join(a_second(mhz, each) for each in cycles)
         rows.append([f"`{preset}`", rule, f"{data}, n = {perceptrons}", f"{score:.4f}", *speed])
     return table(["preset", "rule", "work", "accuracy", "cycles a sample, learn / predict", "samples a second"], rows)

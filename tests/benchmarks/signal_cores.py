@@ -6,7 +6,7 @@ from gibbs_hw.registers import Register
 from gibbs_ref import Learner, new_model
 from gibbs_sim import simulate
 
-from .common import signal_sets, table
+from .common import a_second, signal_sets, table
 from .cores import routed
 
 WINDOWS = 100
@@ -35,7 +35,7 @@ def measure():
     rows = []
     for preset in ("signal", "signal-small"):
         mhz, (cycles, rehearsal) = routed(preset)["mhz"], _cycles(PRESETS[preset], sets["HAR"])
-        speed = " / ".join(f"{each:,.0f}" for each in cycles), f"{mhz * 1e6 / max(cycles):,.0f}"
+        speed = " / ".join(f"{each:,.0f}" for each in cycles), a_second(mhz, max(cycles))
         rows.append([f"`{preset}`", *speed, f"{rehearsal / mhz / 1000:.0f}"])
     rates = ["cycles a window, learn / predict / with distance", "windows a second, the slowest", "a rehearsal, ms"]
     return table(["preset", *rates], rows)
