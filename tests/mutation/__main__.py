@@ -28,7 +28,7 @@ def _summary(tally):
 def main():
     parser = argparse.ArgumentParser(prog="make mutate", description=__doc__)
     parser.add_argument("cores", nargs="*", default=list(_USUAL_CORES), help=f"of {', '.join(EVERY_TRIAL)}")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1231)
     parser.add_argument("--faults", type=int, default=75, help="for each core")
     options, started = parser.parse_args(), time.monotonic()
     if unknown := set(options.cores) - set(EVERY_TRIAL):

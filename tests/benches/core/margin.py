@@ -107,6 +107,19 @@ async def counters_sums_and_counts_at_their_limits(dut: Any) -> None:
 
 
 @cocotb.test()
+async def every_bit_of_the_reciprocal_reaches_the_means(dut: Any) -> None:
+    """65536 / 171 is 0b101111111, and its sums are large enough for the low bits to show."""
+    rig = await Rig.configured(dut, **MARGIN)
+    empty = Tallies.zeros(rig.settings)
+    for snapshots in (2, 3, 6, 171):
+        most = spec.COUNTER_MAX * snapshots
+        sums = rig.rng.integers(-most, most + 1, size=empty.fires.shape)
+        await rig.on_both("write_tallies", Tallies.of_counters(empty.fires, sums, empty.counts + 1, snapshots))
+        await rig.on_both("average")
+        await rig.check_tallies()
+
+
+@cocotb.test()
 async def what_does_not_suit_the_rule_changes_nothing(dut: Any) -> None:
     rig = await Rig.configured(dut)
     for rule, commands in [("gibbs", [Command.SNAPSHOT, Command.AVERAGE]), ("margin", [Command.HALVE])]:
