@@ -33,6 +33,17 @@ async def held_results_stop_the_survey_and_spoil_nothing(dut: Any) -> None:
 
 
 @cocotb.test()
+async def the_longest_survey_takes_from_its_late_pictures_and_every_cell(dut: Any) -> None:
+    rig = await SurveyRig.surveying(dut, Picture(height=5, width=5, channels=3, grid=2, survey=256), perceptrons=128)
+    while rig.survey.left:
+        rig.send(Opcode.SURVEY, 32)
+        await rig.drain()
+    rig.send(Opcode.VOTES, 2)
+    await rig.check_tables()
+    await rig.finish()
+
+
+@cocotb.test()
 @cocotb.parametrize(extreme=range(3))
 async def a_survey_of_one_extreme_picture(dut: Any, extreme: int) -> None:
     rig = await SurveyRig.surveying(dut, SMALL, perceptrons=96)
