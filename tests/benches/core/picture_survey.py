@@ -33,7 +33,7 @@ async def held_results_stop_the_survey_and_spoil_nothing(dut: Any) -> None:
 
 
 @cocotb.test()
-async def the_longest_survey_takes_from_its_late_pictures_and_every_cell(dut: Any) -> None:
+async def the_longest_survey_takes_from_its_late_pictures(dut: Any) -> None:
     rig = await SurveyRig.surveying(dut, Picture(height=5, width=5, channels=3, grid=2, survey=256), perceptrons=128)
     while rig.survey.left:
         rig.send(Opcode.SURVEY, 32)
