@@ -59,7 +59,7 @@ PROOFS = {
         asserts=("intake", "pipeline", "control", "margin"),
         assumes=(),
         cuts=(*DATAPATH, *STREAMS),
-        depths={"least": 17, "margin": 25, "long_samples": 22, "long_results": 22},
+        depths={"least": 17, "margin": 25, "long_samples": 24, "long_results": 22},
     ),
     "registers": Proof(
         asserts=("s_axi", "access"),
