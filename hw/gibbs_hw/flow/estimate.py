@@ -105,9 +105,9 @@ def banks(memories: Iterable[RamSpec], *, with_model: bool = False) -> list[Bank
 def _blocks(bank: Bank, costs: Costs) -> int:
     if _in_luts(bank, costs):
         return 0
-    options, part = [], bank.width // bank.ram.parts if bank.ram.parts > 1 else 0
+    options, part = [], 0 if bank.ram.read_only else bank.width // bank.ram.parts
     for halvings, width in enumerate(costs.block_widths):
-        # A part takes whole bytes of a block, each of 9 bits or 8, or else whole blocks.
+        # What is written on its own takes whole bytes of a block, of 9 bits or 8, or else whole blocks.
         usable = width if not part else width // part * part if width >= part else part / ceil_div(part, width)
         options.append(math.ceil(bank.width * ceil_div(bank.depth, costs.widest_depth << halvings) / usable))
     return min(options)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from benches.stimulus import random_settings
-from gibbs_hw import PRESETS, Driver
+from gibbs_hw import PRESETS, CoreSpec, Driver
 from gibbs_hw.board.boards.reading import BOARDS
 from gibbs_hw.flow.devices import DEVICES
-from gibbs_hw.flow.estimate import banks, footprint
+from gibbs_hw.flow.estimate import banks, estimate, footprint
 from gibbs_hw.flow.plan import plan, plan_for_rate
 from gibbs_hw.frames import Opcode
 from gibbs_hw.registers import Register
@@ -96,6 +96,13 @@ def test_a_rate_is_reached_with_no_lanes_to_spare(rate):
     least_bits = MNIST.features * MNIST.planes * MNIST.perceptrons * rate / 100e6
     # A very small array needs more RAM for its windows than the device has.
     assert core.xnor_bits_per_cycle <= max(1.25 * least_bits, 256)
+
+
+def test_words_that_are_written_apart_share_no_byte_of_a_block():
+    """Yosys takes 73 blocks. The 48 × 8192 tallies alone take 24, where their bits would fill 22."""
+    sizes = {"max_features": 784, "max_planes": 1, "max_perceptrons": 2048, "max_classes": 10}
+    core = CoreSpec(**sizes, lanes=8, word_bits=96, votes_per_cycle=2, margin_rule=False)
+    assert estimate(core, DEVICES["ecp5-85f"].family).bram == 73
 
 
 def test_sizes_that_are_given_stay():
