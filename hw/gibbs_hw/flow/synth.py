@@ -134,7 +134,7 @@ def _surround(component: wiring.Component) -> tuple[str, int]:
     inputs, outputs = widths["inputs"] + 1, widths["outputs"]
     verilog = f"""
 module top(input clock, input serial_in);
-  reg [{inputs - 1}:0] inputs;
+  (* keep *) reg [{inputs - 1}:0] inputs;
   wire [{outputs - 1}:0] outputs;
   (* keep *) reg [{outputs - 1}:0] taken;
   (* keep *) always @(posedge clock) begin

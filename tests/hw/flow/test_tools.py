@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from amaranth import Module
+from amaranth.lib import wiring
 
 from gibbs_cli.main import main
 from gibbs_hw.flow import synth
@@ -63,6 +65,21 @@ def test_a_synthesis_is_kept_until_its_source_or_script_changes_or_it_fails(tmp_
     with pytest.raises(ToolError):
         runs_for("broken", ICE40)
     assert runs_for("second", ICE40) == 1
+
+
+class Parity(wiring.Component):
+    word: wiring.In(8)
+    odd: wiring.Out(1)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.d.comb += self.odd.eq(self.word.xor())
+        return m
+
+
+@pytest.mark.yosys
+def test_a_block_with_no_register_and_no_reset_has_no_flip_flops():
+    assert synth.synthesise(Parity(), "ecp5-25f", route=False).used.ff == 0
 
 
 def test_the_blocks_are_listed_from_the_slowest_path_down():
