@@ -118,7 +118,11 @@ class Settings:
             ("seed", 0, (1 << SEED_BITS) - 1),
         ]:
             object.__setattr__(self, name, check_range(name, getattr(self, name), low, high))
-        for name, high in [("beta", BETA_MAX), ("margin", MARGIN_MAX)]:
+        # A core's registers also hold a fraction beyond the whole limit, and so may a blob that was saved from them.
+        for name, high in [
+            ("beta", BETA_MAX + 1 - 2**-BETA_FRACTION_BITS),
+            ("margin", MARGIN_MAX + 1 - 2**-MARGIN_FRACTION_BITS),
+        ]:
             object.__setattr__(self, name, _checked_number(name, getattr(self, name), high))
         object.__setattr__(self, "balanced", bool(self.balanced))
         check_rule_name(self.rule)
@@ -172,10 +176,10 @@ class Settings:
         return not (self.margin_rule or self.shape)
 
 
-def _checked_number(name: str, value: object, high: int) -> float:
+def _checked_number(name: str, value: object, high: float) -> float:
     # A huge int would overflow a float.
     if not isinstance(value, Real) or not 0 <= (value if isinstance(value, int) else float(value)) <= high:
-        raise InputError(f"{name} must be a number from 0 to {high}, not {value}")
+        raise InputError(f"{name} must be a number from 0 to {int(high)}, not {value}")
     return float(value)
 
 

@@ -32,7 +32,7 @@ def test_small_numpy_numbers_do_not_wrap_later():
     assert settings.beta_code == 200 * 65536
 
 
-@pytest.mark.parametrize("beta", [-0.001, 65535.001, math.nan, math.inf, "hot"])
+@pytest.mark.parametrize("beta", [-0.001, 65535.99999, 65536, math.nan, math.inf, "hot"])
 def test_bad_beta(beta):
     with pytest.raises(InputError, match=f"^beta must be a number from 0 to 65535, not {beta}$"):
         Settings(features=1, beta=beta)

@@ -41,6 +41,19 @@ def test_a_model_that_was_learned_in_the_field(rule, beta, planes, machine_firmw
     assert np.array_equal(model.encode(edges), firmware.quantised(edges))
 
 
+@pytest.mark.parametrize(("rule", "beta_code"), [("gibbs", 2**32 - 1), ("margin", 2**32 - 1), ("margin", 1024)])
+def test_the_largest_beta_and_margin_that_a_core_takes(rule, beta_code, machine_firmware, tmp_path):
+    given = CSettings.of(MACHINE, Settings(features=6, perceptrons=50, classes=3, rule=rule))
+    given.beta, given.margin = beta_code, 2**16 - 1
+    firmware, (x, y) = machine_firmware.power_on(), readings((6,), 3, 60)
+    firmware.use_ranges([-1500] * 6, [1500] * 6)
+    firmware.do("configure", byref(given))
+    firmware.learn(firmware.quantised(x), y)
+    model = read_blob(saved(firmware, tmp_path)).model()
+    assert (model.settings.beta_code, model.settings.margin_code) == (given.beta, given.margin)
+    assert results_of(model, x) == firmware.predict(firmware.quantised(x))
+
+
 def test_a_built_in_model_that_went_on_learning(conv_firmware, tmp_path):
     like, firmware, (x, y) = conv_model(), conv_firmware.power_on(), readings((5, 33), 3, 12)
     codes = encoded(firmware.driver, x, 165)

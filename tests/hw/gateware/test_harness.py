@@ -71,7 +71,7 @@ def test_the_largest_sums_keep_their_sign(name):
         assert votes[[0, 1, 2, 3], [0, -1, 0, -1]].tolist() == [True, True, False, False]
 
 
-@pytest.mark.parametrize("beta", [0, 2.0**-16, 16, BETA_MAX, BETA_MAX - 2.0**-16])
+@pytest.mark.parametrize("beta", [0, 2.0**-16, 16, BETA_MAX, BETA_MAX - 2.0**-16, BETA_MAX + 1 - 2.0**-16])
 @pytest.mark.parametrize("classes", [2, 10])
 def test_full_classes_and_extreme_beta(classes, beta, rng):
     with open_core("even") as chip:
