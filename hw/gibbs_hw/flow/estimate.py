@@ -48,13 +48,15 @@ class Costs:
     """The word widths of a RAM block, widest first. Each is twice as deep as the one before."""
     widest_depth: int
     lut_ram: LutRam | None
+    masks_bits: bool = False
+    """Whether a RAM block writes single bits of a word, and not only bytes."""
 
 
 _WIDTHS_OF_18_KBIT, _SLICE_RAM = (36, 18, 9, 4, 2, 1), LutRam(4, 16, 6)
 # The lines come from `make bench PARTS=fit`.
 _ECP5 = Costs(Line(1.02, 1474), Line(0.96, 1786), _WIDTHS_OF_18_KBIT, 512, _SLICE_RAM)
-_ICE40_ULTRA = Costs(Line(1.20, 1524), Line(0.88, 1843), (16, 8, 4, 2), 256, lut_ram=None)
-_ICE40 = Costs(Line(1.79, 2417), Line(1.01, 1612), (16, 8, 4, 2), 256, lut_ram=None)
+_ICE40_ULTRA = Costs(Line(1.20, 1524), Line(0.88, 1843), (16, 8, 4, 2), 256, lut_ram=None, masks_bits=True)
+_ICE40 = Costs(Line(1.79, 2417), Line(1.01, 1612), (16, 8, 4, 2), 256, lut_ram=None, masks_bits=True)
 _GOWIN = Costs(Line(1.04, 1783), Line(0.99, 1878), _WIDTHS_OF_18_KBIT, 512, _SLICE_RAM)
 _XILINX7 = Costs(Line(0.79, 1239), Line(0.80, 1537), _WIDTHS_OF_18_KBIT, 512, LutRam(6, 32, 4))
 _COSTS = {ECP5.synthesis: _ECP5, ICE40_ULTRA.synthesis: _ICE40_ULTRA, ICE40.synthesis: _ICE40}
@@ -105,9 +107,9 @@ def banks(memories: Iterable[RamSpec], *, with_model: bool = False) -> list[Bank
 def _blocks(bank: Bank, costs: Costs) -> int:
     if _in_luts(bank, costs):
         return 0
-    options, part = [], 0 if bank.ram.read_only else bank.width // bank.ram.parts
+    options, part = [], 0 if bank.ram.read_only or costs.masks_bits else bank.width // bank.ram.parts
     for halvings, width in enumerate(costs.block_widths):
-        # What is written on its own takes whole bytes of a block, of 9 bits or 8, or else whole blocks.
+        # What is written on its own takes whole bytes of a block, each of 9 bits, or else whole blocks.
         usable = width if not part else width // part * part if width >= part else part / ceil_div(part, width)
         options.append(math.ceil(bank.width * ceil_div(bank.depth, costs.widest_depth << halvings) / usable))
     return min(options)
