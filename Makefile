@@ -27,7 +27,7 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About three hours. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
+# Several hours. PARTS picks some of the tables, as in `make bench PARTS="array simulators"`.
 bench: install
 	PYTHONPATH=tests $(BIN)/python -m benchmarks $(PARTS)
 
